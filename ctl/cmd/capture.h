@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What every capturing command shares: the target's options, running it, and knowing when to stop.
+#pragma once
+
+#include "cmd/options.h"
+#include "driver/session.h"
+
+// -a, -C, -p and --duration.
+struct target_options {
+	bool all;
+	struct session_scope scope;
+	uint64_t duration_ns;
+};
+
+extern const struct option_spec target_option_specs[];
+
+enum capture_event {
+	CAPTURE_FAILED = -1,
+	CAPTURE_ENDED, // the target ended, time ran out or a signal asked; the session is stopped
+	CAPTURE_DEADLINE, // also returned early when a signal handler ran, so check the clock
+	CAPTURE_RECORDS,  // drain the session's source
+	CAPTURE_INPUT,
+};
+
+struct capture;
+
+// Asks the module what it can use, failing with the cause and the cure if that is nothing.
+int capture_hardware(struct pmu_hardware *hardware, struct error *error);
+// Starts the plan and then `command`, which may be empty. With no target it covers every CPU.
+struct capture *capture_start(const struct plan *plan, const struct target_options *target,
+			      char **command, struct error *error);
+struct session *capture_session(struct capture *capture);
+// A deadline of UINT64_MAX, and an input descriptor of -1, mean none.
+enum capture_event capture_wait(struct capture *capture, uint64_t deadline_ns, int input,
+				struct error *error);
+// The session's records as a source that blocks, and ends with the capture.
+struct source *capture_source(struct capture *capture);
+// Prints a line on standard error for each kind of loss, throttling or interference.
+void capture_warn(const struct capture *capture);
+// Ends a command that still runs, and returns the exit status to pass on.
+int capture_finish(struct capture *capture);

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// One capture by the module: its counts, and its samples joined with the kernel's side band.
+#pragma once
+
+#include <sys/types.h>
+
+#include "pmu/plan.h"
+#include "profile/source.h"
+
+struct session_scope {
+	struct cpuset cpus; // empty means all
+	VEC(pid_t) pids;    // empty means system-wide
+	bool on_exec;
+	uint64_t interval_ns; // how often counts will be read; 0 means only after the end
+	uint32_t ring_bytes;  // 0 picks a size
+};
+
+struct session;
+
+// The plan must outlive the session.
+struct session *session_open(const struct plan *plan, const struct session_scope *scope,
+			     struct error *error);
+int session_start(struct session *session, struct error *error);
+// Gives the PMU back. The final counts and the remaining records can still be read.
+int session_stop(struct session *session, struct error *error);
+void session_close(struct session *session);
+
+// The CPUs in the capture, offline ones included.
+const struct cpuset *session_cpus(const struct session *session);
+uint64_t session_start_ns(const struct session *session);
+// When every CPU will have published the end of interval `number`, counted from 1.
+uint64_t session_interval_due(const struct session *session, uint64_t number);
+// Copies the CPU's latest totals. Sets that the plan does not use are left alone.
+void session_counts(const struct session *session, int cpu, struct pmuscope_counts *counts);
+// Sums over all CPUs.
+struct pmuscope_tally session_tally(const struct session *session);
+
+// Never blocks: a read returns 0 once it has caught up, and there may be more later.
+struct source *session_source(struct session *session);
+// Polls readable when the source should be drained.
+int session_fd(const struct session *session);
