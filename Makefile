@@ -1,4 +1,4 @@
-# `make` builds the tool, and needs neither kernel headers nor the emulator.
+# `make` builds the tool, and needs neither kernel headers nor the emulator. `make help` has the rest.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -7,24 +7,41 @@ PACKAGES := libmnl ncursesw libdw libelf libzstd jansson
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral
 TOOL_CPPFLAGS = -D_GNU_SOURCE -Ictl -Iinclude $(CPPFLAGS)
-TOOL_CFLAGS = -std=gnu11 $(WARNINGS) $(CFLAGS)
+TOOL_CFLAGS = -std=gnu11 $(WARNINGS) $(WERROR) $(CFLAGS)
 TOOL_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lpfm -liberty -lm
 
 SOURCES := $(shell find ctl -mindepth 2 -name '*.c' | sort)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+
+# Test programs link a second copy of the tool's code, built with sanitizers.
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED := $(BUILD)/sanitized
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 
-.PHONY: all unit-tests clean
+JOBS ?= $(shell nproc)
+PYTEST := /usr/bin/python3 -B -m pytest -q -n 2 --dist loadgroup
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all help test lint unit-tests clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/pmuscope
+all: $(BUILD)/pmuscope ## Build the tool as build/pmuscope
+
+help: ## Show this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CPPFLAGS) $(TOOL_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(SANITIZED)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CPPFLAGS) $(TOOL_CFLAGS) -Werror $(SANITIZE) -MMD -MP -c -o $@ $<
+
 $(BUILD)/libpmuscope.a: $(OBJECTS)
+$(SANITIZED)/libpmuscope.a: $(SOURCES:%.c=$(SANITIZED)/%.o)
+$(BUILD)/libpmuscope.a $(SANITIZED)/libpmuscope.a:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
@@ -33,11 +50,23 @@ $(BUILD)/pmuscope: $(BUILD)/ctl/main.o $(BUILD)/libpmuscope.a
 
 unit-tests: $(UNIT_TESTS)
 
-$(UNIT_TESTS): %: %.o $(BUILD)/libpmuscope.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
+$(SANITIZED)/tests/%.o: TOOL_CPPFLAGS += -Itests/unit
+$(UNIT_TESTS): $(BUILD)/%: $(SANITIZED)/%.o $(SANITIZED)/libpmuscope.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
 
-clean:
+test: ## Install what is missing, then lint and run every test (or TESTS="tests/cli -k name")
+	@scripts/install-packages ctl/packages.txt tests/packages.txt $(wildcard tests/vm/packages.txt)
+	@$(MAKE) -s -j$(JOBS) WERROR=-Werror all unit-tests
+	$(if $(wildcard tests/vm/prepare),@tests/vm/prepare)
+	@$(PYTEST) $(TESTS)
+
+lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")
+	@scripts/lint $(FILES)
+
+clean: ## Remove build/
 	rm -rf $(BUILD)
 
 -include tests/workloads/rules.mk
--include $(OBJECTS:.o=.d) $(BUILD)/ctl/main.d $(UNIT_TESTS:=.d)
+-include $(OBJECTS:.o=.d) $(BUILD)/ctl/main.d
+-include $(SOURCES:%.c=$(SANITIZED)/%.d) $(wildcard $(SANITIZED)/tests/*/*.d $(SANITIZED)/tests/*/*/*.d)
