@@ -27,6 +27,7 @@ struct pmu_hardware {
 // An event that takes samples. Its samples carry the ID plan_sample_id(its index in the plan).
 struct plan_sampler {
 	char *name;
+	const char *method; // "PEBS", "IBS" or "counter overflow"
 	// As perf would describe it: type, config, config1, exclude_*, precise_ip, freq and the
 	// period or frequency. The driver fills in the rest.
 	struct perf_event_attr attr;
@@ -67,4 +68,6 @@ struct plan {
 	VEC(struct plan_uncore) uncore;
 	uint32_t fields;
 	uint32_t branches;
+	VEC(char *) notes;     // what the user should hear of the choices made, a line each
+	struct layout *layout; // for `pmu` alone: where each count will be found
 };
