@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The result of the branch analysis. Names are untrusted, and live as long as the symbols do.
+// A figure that is not known is NaN.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "symbols/branch_kind.h"
+
+#define BRANCH_KINDS_INDIRECT (1U << BRANCH_INDIRECT_CALL | 1U << BRANCH_INDIRECT_JUMP)
+// Every kind whose direction or target the CPU has to guess, or may have to.
+#define BRANCH_KINDS_GUESSED                                                      \
+	(BRANCH_KINDS_INDIRECT | 1U << BRANCH_CONDITIONAL | 1U << BRANCH_RETURN | \
+	 1U << BRANCH_UNKNOWN)
+
+struct branch_target {
+	uint32_t location;
+	const char *symbol;
+	uint64_t offset; // into the function; not 0 for the cases of a switch, or for returns
+	uint64_t taken;	 // observations
+	uint64_t mispredicted;
+	double share; // of the site's executions, 0 to 1
+	double miss_rate;
+};
+
+struct branch_site {
+	uint32_t location;
+	const char *symbol;
+	const char *object;
+	enum branch_kind kind;
+	bool retpoline;
+	uint64_t taken; // observations
+	uint64_t mispredicted;
+	double miss_rate;	    // 0 to 1
+	double miss_low, miss_high; // its 95% confidence interval
+	bool thin;		    // too few independent samples to rely on
+	double cost;		    // share of the cycles lost at all sites
+	double cycles_lost;	    // estimate for the whole run
+	double penalty;		    // cycles that one misprediction costs
+	bool penalty_measured;
+	double predictability;		   // how often the preceding branches give away the target
+	const char *advice;		   // or NULL
+	VEC(struct branch_target) targets; // most taken first
+};
+
+struct branch_table {
+	VEC(struct branch_site) sites; // worst first
+	uint64_t samples;	       // that held branch records
+	uint64_t records;	       // that were used
+	const char *withheld;	       // why there are no miss rates, or NULL
+	VEC(const char *) notes;       // what else limits the figures
+};
+
+void branch_table_free(struct branch_table *table);

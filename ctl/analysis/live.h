@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What a live view shows of a running capture: recent hot functions, threads and branch sites, in
+// bounded memory. Results, and the untrusted names in them, last until the next live_advance().
+#pragma once
+
+#include "analysis/branch_table.h"
+#include "profile/source.h"
+
+#define LIVE_ANY (-1)
+
+struct live_scope {
+	int cpu; // or LIVE_ANY
+	int tid; // or LIVE_ANY
+};
+
+struct live_row {
+	const char *name;   // of the function or the thread
+	const char *object; // of a function
+	int pid, tid;	    // of a thread
+	uint64_t samples;
+	double share; // of the scope, by period, 0 to 1
+};
+
+typedef VEC(struct live_row) live_rows;
+
+struct live;
+
+// Functions and threads come from the source's first event, over the last `window` intervals.
+// Branch sites come from the event that suits them best, over the last 30 to 60 intervals.
+struct live *live_new(struct source *source, unsigned int window);
+void live_free(struct live *live);
+// Takes in whatever the source has now.
+int live_drain(struct live *live, struct error *error);
+// Starts a new interval and forgets the oldest. Call it before an interval's first drain.
+void live_advance(struct live *live);
+
+// Each replaces `rows` with at most `limit`, hottest first, and returns the scope's samples.
+uint64_t live_functions(struct live *live, struct live_scope scope, size_t limit, live_rows *rows);
+uint64_t live_threads(struct live *live, struct live_scope scope, size_t limit, live_rows *rows);
+// Fills a table, for branch_table_free(), with the sites whose kind has its bit set in `kinds`.
+void live_branches(struct live *live, unsigned int kinds, struct branch_table *table);
+// For the source lines of a table's locations; see symbols/symbols.h and report/branches.h.
+struct symbols *live_symbols(struct live *live);

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Untrusted text on a terminal: nothing in it may move the cursor, reorder a line or hide.
+#pragma once
+
+#include <stdio.h>
+
+// A copy, for the caller to free, with '?' for whatever the locale cannot safely show.
+char *text_safe(const char *text);
+// The columns that text_safe(text) takes.
+int text_width(const char *text);
+// Like text_safe(), but cut to at most `columns`, with an ellipsis or '~' where it was cut.
+char *text_fit(const char *text, int columns);
+// Prints text_fit() padded to exactly `columns`; with 0, all of text_safe().
+void text_print(FILE *out, const char *text, int columns);
+
+struct count_text {
+	char text[28];
+};
+
+// 1234567 as "1,234,567". The result lives to the end of the statement: text_count(n).text.
+struct count_text text_count(unsigned long long count);
