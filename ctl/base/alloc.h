@@ -40,7 +40,6 @@ char *format_string(const char *format, ...) __attribute__((returns_nonnull, for
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (vec)->count = (vec)->room = 0)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator
-#define vec_for_each(item, vec)                                                               \
-	for (__typeof__((vec)->at) item = (vec)->at; item && item < (vec)->at + (vec)->count; \
-	     item++)
+#define vec_for_each(item, vec) \
+	for (__auto_type item = (vec)->at; item && item < (vec)->at + (vec)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
