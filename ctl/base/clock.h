@@ -8,10 +8,15 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+static inline uint64_t timespec_ns(const struct timespec *time)
+{
+	return time->tv_sec * NS_PER_SECOND + time->tv_nsec;
+}
+
 static inline uint64_t clock_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+	return timespec_ns(&now);
 }

@@ -8,7 +8,10 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "profile/origin.h"
 
+// Record types from here up come from perf, not from the kernel.
+#define RECORD_FIRST_SYNTHETIC 64
 // perf's own record type: whatever follows the next one is newer than whatever preceded this one.
 #define RECORD_FINISHED_ROUND 68
 
@@ -16,6 +19,7 @@ struct source_event {
 	struct perf_event_attr attr;
 	char *name;
 	VEC(uint64_t) ids;
+	bool ibs_op; // in a recording: its PMU is AMD's IBS op
 };
 
 // Whole records, end to end. They stay valid until the next read.
@@ -31,4 +35,5 @@ struct source {
 	bool live;
 	// Returns 1 with a run, 0 when there is no more, or -1.
 	int (*read)(struct source *source, struct record_run *run, struct error *error);
+	struct origin origin;
 };

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Keeps a recording's list of build IDs.
+#include "profile/origin.h"
+
+struct build_id *origin_build_id(struct origin *origin, const char *path)
+{
+	uint32_t index = pool_add(&origin->paths, path, strlen(path));
+
+	if (index == origin->build_ids.count)
+		vec_push(&origin->build_ids, (struct build_id){ 0 });
+	return &origin->build_ids.at[index];
+}
+
+void origin_free(struct origin *origin)
+{
+	free(origin->cpuid);
+	free(origin->release);
+	free(origin->arch);
+	free(origin->directory);
+	pool_free(&origin->paths);
+	vec_free(&origin->build_ids);
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What a recording says of the machine that made it, and of itself. All zeros says nothing.
+#pragma once
+
+#include "base/pool.h"
+#include "profile/build_id.h"
+
+struct origin {
+	char *cpuid;   // "GenuineIntel,6,85,4"
+	char *release; // of the kernel
+	char *arch;
+	char *directory;     // that holds the recording
+	uint64_t written_ns; // when the recording last changed, if it is a file
+	struct pool paths;
+	VEC(struct build_id) build_ids; // for each of `paths`
+
+	uint64_t size, position; // in bytes, for showing progress
+	bool cut;		 // it ends early; known once it has been read
+	bool trace_skipped;	 // it holds a hardware trace, such as Intel PT
+};
+
+// The path's entry, which starts out unknown.
+struct build_id *origin_build_id(struct origin *origin, const char *path);
+void origin_free(struct origin *origin);
