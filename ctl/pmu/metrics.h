@@ -86,6 +86,7 @@ struct metrics {
 	struct value value[METRICS];
 	struct verdict verdict;
 	size_t core;	      // the kind of core described, as an index into pmu_hardware.cores
+	double coverage;      // the least share of active time behind any figure; NAN if idle
 	unsigned int dropped; // impossible readings, which were made unavailable
 };
 

@@ -11,6 +11,8 @@ struct sampler_request {
 };
 
 #define SAMPLER_DEFAULT_FREQUENCY 4000
+#define REQUEST_MAX_EVENTS 64
+#define REQUEST_MAX_SAMPLERS 12
 
 // All zeros asks for nothing.
 struct request {

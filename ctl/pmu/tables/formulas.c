@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// How each metric follows from events. formula.h has the language, and metric_info the names.
+// Of each pair at top-down level 2 one is given, and the other is the rest of their parent.
+#include "pmu/design.h"
+
+const struct formula_row formulas[] = {
+	{ "ipc", ANY_CPU, "instructions / cycles" },
+	{ "branch_miss_rate", ANY_CPU, "branch-misses / branches" },
+	{ "branch_mpki", ANY_CPU, "1000 * branch-misses / instructions" },
+	{ "cache_miss_rate", ANY_CPU, "cache-misses / cache-references" },
+	{ "cache_mpki", ANY_CPU, "1000 * cache-misses / instructions" },
+
+	// Haswell to Skylake. Two busy threads share the four slots of a cycle, and each is
+	// charged for its own recoveries, so that the two add up to the whole core's figures.
+	{ "core_share", HSW_TO_SKL,
+	  "(1 + share(cpu_clk_unhalted.one_thread_active, cpu_clk_unhalted.ref_xclk)) / 2",
+	  .smt_only = true },
+	{ "$slots", HSW_TO_SKL, "4 * cycles * core_share", .smt_only = true },
+	{ "$slots", HSW_TO_SKL, "4 * cycles" },
+	{ "$issued", HSW_TO_SKL, "uops_issued.any + 4 * int_misc.recovery_cycles" },
+	{ "retiring", HSW_TO_SKL, "uops_retired.retire_slots / $slots" },
+	{ "bad_speculation", HSW_TO_SKL, "($issued - uops_retired.retire_slots) / $slots" },
+	{ "frontend", HSW_TO_SKL, "idq_uops_not_delivered.core / $slots" },
+	{ "backend", HSW_TO_SKL, "1 - (idq_uops_not_delivered.core + $issued) / $slots" },
+	{ "fetch_latency", HSW_TO_SKL,
+	  "4 * idq_uops_not_delivered.cycles_0_uops_deliv.core / $slots" },
+	{ "mispredicts", HSW_TO_ICL,
+	  "bad_speculation * share(branch-misses, branch-misses + machine_clears.count)" },
+	{ "heavy_operations", HSW | BDW, "retiring * share(idq.ms_uops, uops_issued.any)" },
+	{ "heavy_operations", SKL,
+	  "(uops_retired.retire_slots + uops_retired.macro_fused - instructions) / $slots" },
+
+	// The back end's split needs more events than there are counters. What decides it, the
+	// part of the stalls that memory causes, comes from one set.
+	{ "memory_bound", HSW_TO_ICL,
+	  "backend * memory_stalls * share(stalled, stalled + underused)" },
+	{ "$store_stalls", HSW | BDW, "resource_stalls.sb" },
+	{ "$store_stalls", SKL | ICL, "exe_activity.bound_on_stores" },
+	{ "$load_stalls", HSW | BDW, "cycle_activity.stalls_ldm_pending" },
+	{ "$load_stalls", SKL | ICL, "cycle_activity.stalls_mem_any" },
+	{ "$stalls", HSW, "cycle_activity.cycles_no_execute + $store_stalls" },
+	{ "$stalls", BDW | SKL | ICL, "cycle_activity.stalls_total + $store_stalls" },
+	{ "memory_stalls", HSW_TO_ICL, "share($load_stalls + $store_stalls, $stalls)" },
+	{ "stalled", HSW_TO_ICL, "$stalls / cycles" },
+	{ "underused", SKL | ICL,
+	  "(exe_activity.1_ports_util + retiring * exe_activity.2_ports_util) / cycles" },
+	{ "underused", HSW | BDW,
+	  "few_uops - above(fetch_latency, 0.1) * rs_events.empty_cycles / cycles" },
+	{ "few_uops", HSW, "$few_in_core / 2 / cycles", .smt_only = true },
+	{ "few_uops", HSW, "$few_in_core / cycles" },
+	{ "$few_in_core", HSW,
+	  "uops_executed.core:c=1 - above(ipc, 1.8) * uops_executed.core:c=3"
+	  " - (1 - above(ipc, 1.8)) * uops_executed.core:c=2" },
+	{ "few_uops", BDW,
+	  "(uops_executed.thread:c=1 - above(ipc, 1.8) * uops_executed.thread:c=3"
+	  " - (1 - above(ipc, 1.8)) * uops_executed.thread:c=2) / cycles" },
+
+	// From Ice Lake, PERF_METRICS divides each thread's own slots.
+	{ "$slots", ICL_ON, "topdown.slots" },
+	{ "$all", ICL_ON,
+	  "topdown-retiring + topdown-bad-spec + topdown-fe-bound + topdown-be-bound" },
+	{ "$dropped", ICL | GLC | RWC, "int_misc.uop_dropping / $slots" },
+	{ "$dropped", LNC, "0" },
+	{ "retiring", ICL_ON, "topdown-retiring / $all" },
+	{ "bad_speculation", ICL_ON | GRT, "1 - retiring - frontend - backend" },
+	{ "frontend", ICL_ON, "topdown-fe-bound / $all - $dropped" },
+	{ "backend", ICL, "topdown-be-bound / $all + 5 * int_misc.clears_count / $slots" },
+	{ "backend", GLC_ON, "topdown-be-bound / $all" },
+	{ "fetch_latency", ICL,
+	  "5 * idq_uops_not_delivered.cycles_0_uops_deliv.core / $slots - $dropped" },
+	{ "heavy_operations", ICL, "microcode + retiring * complex_decodes" },
+	{ "microcode", ICL, "share(idq.ms_uops, uops_issued.any) * uops_retired.slots / $slots" },
+	{ "complex_decodes", ICL,
+	  "share(uops_decoded.dec0 - uops_decoded.dec0:c=1, idq.mite_uops)" },
+	{ "heavy_operations", GLC_ON, "topdown-heavy-ops / $all" },
+	{ "mispredicts", GLC_ON, "topdown-br-mispredict / $all" },
+	{ "fetch_latency", GLC_ON, "topdown-fetch-lat / $all - $dropped" },
+	{ "memory_bound", GLC_ON, "topdown-mem-bound / $all" },
+
+	{ "$slots", TNT, "4 * cycles" },
+	{ "$slots", GRT, "5 * cycles" },
+	{ "$slots", CMT, "6 * cycles" },
+	{ "$slots", SKT, "8 * cycles" },
+	{ "retiring", E_CORES, "topdown_retiring.all / $slots" },
+	{ "bad_speculation", E_CORES, "topdown_bad_speculation.all / $slots" },
+	{ "frontend", E_CORES, "topdown_fe_bound.all / $slots" },
+	{ "backend", E_CORES, "topdown_be_bound.all / $slots" },
+	{ "mispredicts", E_CORES, "topdown_bad_speculation.mispredict / $slots" },
+	{ "fetch_latency", GRT_ON, "topdown_fe_bound.frontend_latency / $slots" },
+	{ "core_bound", GRT_ON, "topdown_be_bound.alloc_restrictions / $slots" },
+
+	// Zen 4 and 5. Leaving the sibling's share as the remainder frees a counter.
+	{ "$slots", ZEN4, "6 * cycles" },
+	{ "$slots", ZEN5, "8 * cycles" },
+	{ "retiring", ZEN4_ON, "ex_ret_ops / $slots" },
+	{ "bad_speculation", ZEN4_ON, "(de_src_op_disp.all - ex_ret_ops) / $slots" },
+	{ "frontend", ZEN4_ON, "de_no_dispatch_per_slot.no_ops_from_frontend / $slots" },
+	{ "backend", ZEN4_ON, "de_no_dispatch_per_slot.backend_stalls / $slots" },
+	{ "smt_contention", ZEN4_ON, "1 - retiring - bad_speculation - frontend - backend",
+	  .smt_only = true },
+	{ "heavy_operations", ZEN4_ON, "retiring * share(ex_ret_ucode_ops, ex_ret_ops)" },
+	{ "mispredicts", ZEN4_ON,
+	  "bad_speculation * share(branch-misses, branch-misses + $clears)" },
+	{ "$clears", ZEN4, "resyncs_or_nc_redirects" },
+	{ "$clears", ZEN5, "bp_redirects.resync" },
+	{ "fetch_latency", ZEN4, "de_no_dispatch_per_slot.no_ops_from_frontend:c=6 / cycles" },
+	{ "fetch_latency", ZEN5, "de_no_dispatch_per_slot.no_ops_from_frontend:c=8 / cycles" },
+	{ "memory_bound", ZEN4_ON,
+	  "backend * share(ex_no_retire.load_not_complete, ex_no_retire.not_complete)" },
+
+	// Zen 1 to 3 count no slots. A misprediction is taken to cost 18 cycles, during which the
+	// front end has nothing to deliver either. Each of the masks is all stalls of its kind.
+	{ "retiring_estimate", ZEN1 | ZEN2, "share(ex_ret_cops, 6 * cycles)" },
+	{ "retiring_estimate", ZEN3, "share(ex_ret_ops, 6 * cycles)" },
+	{ "bad_speculation_estimate", ZEN1_TO_3, "share(18 * branch-misses, cycles)" },
+	{ "frontend_estimate", ZEN1_TO_3, "share($starved - 18 * branch-misses, cycles)" },
+	{ "$starved", ZEN1, "ic_fetch_stall.ic_stall_dq_empty" },
+	{ "$starved", ZEN2 | ZEN3, "de_dis_uop_queue_empty_di0" },
+	{ "backend_estimate", ZEN1, "share(ic_fetch_stall.ic_stall_back_pressure, cycles)" },
+	{ "backend_estimate", ZEN2, "share(rffae + r7faf, cycles)" },
+	{ "backend_estimate", ZEN3, "share(rffae + r3faf, cycles)" },
+
+	// Uncore events stand for their rates a second.
+	{ "llc_accesses", CBOX, "unc_cbo_cache_lookup.any_mesi" },
+	{ "llc_accesses", CHA_WIDE_UMASK, "unc_cha_tor_inserts.ia" },
+	{ "llc_accesses", ZEN1_TO_3, "l3_lookup_state.all_l3_req_typs" },
+	{ "llc_accesses", ZEN4_ON, "l3_lookup_state.all_coherent_accesses_to_l3" },
+	{ "llc_misses", CBOX, "unc_cbo_cache_lookup.any_i" },
+	{ "llc_misses", CHA_WIDE_UMASK, "unc_cha_tor_inserts.ia_miss" },
+	{ "llc_misses", CHA, "unc_cha_requests.reads" },
+	{ "llc_misses", ZEN1_TO_3, "l3_misses" },
+	{ "llc_misses", ZEN4_ON, "l3_lookup_state.l3_miss" },
+	{ "llc_miss_rate", ANY_CPU, "llc_misses / llc_accesses" },
+	// Zen 1 has a fabric on each die of a package, and the module reads one for each package.
+	{ "memory_bandwidth", ZEN2 | ZEN3,
+	  "64 * (dram_channel_data_controller_0 + dram_channel_data_controller_1"
+	  " + dram_channel_data_controller_2 + dram_channel_data_controller_3"
+	  " + dram_channel_data_controller_4 + dram_channel_data_controller_5"
+	  " + dram_channel_data_controller_6 + dram_channel_data_controller_7)" },
+	{ "memory_bandwidth", ZEN4_ON, "64 * umc_cas_cmd.all" },
+	{ "memory_bandwidth_derived", ARB,
+	  "64 * (unc_arb_coh_trk_requests.all + unc_arb_trk_requests.all)" },
+	{ "memory_bandwidth_derived", CHA,
+	  "64 * (unc_cha_requests.reads + unc_cha_requests.writes)" },
+	{ "memory_bandwidth_derived", ANY_ZEN, "64 * llc_misses" },
+	{ "package_power", ANY_CPU, "energy-pkg / 1000000" },
+	{ "cores_power", ANY_INTEL, "energy-cores / 1000000" },
+	{ "dram_power", ANY_INTEL, "energy-ram / 1000000" },
+	{ 0 },
+};
