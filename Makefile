@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := libmnl ncursesw libdw libelf libzstd jansson
+PACKAGES := libmnl ncursesw libdw libelf libzstd zlib jansson
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral

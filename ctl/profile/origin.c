@@ -2,6 +2,8 @@
 // Keeps a recording's list of build IDs.
 #include "profile/origin.h"
 
+#include <sys/utsname.h>
+
 struct build_id *origin_build_id(struct origin *origin, const char *path)
 {
 	uint32_t index = pool_add(&origin->paths, path, strlen(path));
@@ -9,6 +11,21 @@ struct build_id *origin_build_id(struct origin *origin, const char *path)
 	if (index == origin->build_ids.count)
 		vec_push(&origin->build_ids, (struct build_id){ 0 });
 	return &origin->build_ids.at[index];
+}
+
+bool origin_is_this_kernel(const struct origin *origin)
+{
+	struct utsname system;
+
+	return origin->live ||
+	       (origin->release && !uname(&system) && !strcmp(origin->release, system.release));
+}
+
+bool origin_is_amd(const struct origin *origin)
+{
+	if (origin->live)
+		return __builtin_cpu_is("amd");
+	return origin->cpuid && (strstr(origin->cpuid, "AMD") || strstr(origin->cpuid, "Hygon"));
 }
 
 void origin_free(struct origin *origin)

@@ -6,6 +6,7 @@
 #include "profile/build_id.h"
 
 struct origin {
+	bool live;     // this machine, now
 	char *cpuid;   // "GenuineIntel,6,85,4"
 	char *release; // of the kernel
 	char *arch;
@@ -21,4 +22,7 @@ struct origin {
 
 // The path's entry, which starts out unknown.
 struct build_id *origin_build_id(struct origin *origin, const char *path);
+// Going by the release alone, for want of a build ID.
+bool origin_is_this_kernel(const struct origin *origin);
+bool origin_is_amd(const struct origin *origin);
 void origin_free(struct origin *origin);

@@ -10,6 +10,7 @@ struct profile *profile_new(struct source *source)
 {
 	struct profile *profile = allocate(1, sizeof(*profile));
 
+	source->origin.live = source->live;
 	profile->source = source;
 	profile->index.source = source;
 	tasks_init(&profile->tasks);

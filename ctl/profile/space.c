@@ -7,17 +7,7 @@
 // The index of the first mapping that ends above the address.
 static size_t first_above(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space->mappings.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (space->mappings.at[middle].end > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return vec_search(&space->mappings, mapping, mapping->end > address);
 }
 
 const struct mapping *space_find(const struct space *space, uint64_t address)

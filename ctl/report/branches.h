@@ -4,6 +4,7 @@
 
 #include "analysis/branch_table.h"
 #include "base/json.h"
+#include "report/page.h"
 
 struct symbols;
 
@@ -11,6 +12,10 @@ struct symbols;
 void branches_print(FILE *out, const struct branch_table *table, struct symbols *symbols,
 		    size_t limit, int columns);
 json_t *branches_json(const struct branch_table *table, struct symbols *symbols, size_t limit);
+
+// Totals, then up to `limit` indirect sites and as many others.
+void branches_print_report(const struct page *page, const struct branch_table *table,
+			   struct symbols *symbols, size_t limit);
 
 // "main.cpp:31", or "libfoo.so+0x1a2b" without line information. The caller frees it.
 char *branches_place(struct symbols *symbols, uint32_t location);

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Finds the site that each branch record belongs to, and counts it there.
+#include "analysis/branches.h"
+
+// Longer gaps between records are cache misses or interrupts, and would drown a misprediction.
+#define MAX_TIMED_CYCLES 250
+#define MAX_THUNK_BRANCHES 4
+#define KIND_FILTERS                                                                            \
+	(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | \
+	 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP |  \
+	 PERF_SAMPLE_BRANCH_CALL)
+
+struct branches *branches_new(struct symbols *symbols)
+{
+	struct branches *branches = allocate(1, sizeof(*branches));
+
+	branches->symbols = symbols;
+	branches->history = history_new();
+	return branches;
+}
+
+void branches_free(struct branches *branches)
+{
+	if (!branches)
+		return;
+	vec_free(&branches->sites);
+	vec_free(&branches->edges);
+	vec_free(&branches->rules);
+	vec_free(&branches->site_at);
+	table_free(&branches->site_index);
+	table_free(&branches->edge_index);
+	free(branches->history);
+	free(branches);
+}
+
+// For when the code cannot be read.
+static enum branch_kind recorded_kind(unsigned int type, uint64_t filter)
+{
+	static const enum branch_kind by_type[16] = {
+		[PERF_BR_COND] = BRANCH_CONDITIONAL,
+		[PERF_BR_UNCOND] = BRANCH_JUMP,
+		[PERF_BR_IND] = BRANCH_INDIRECT_JUMP,
+		[PERF_BR_CALL] = BRANCH_CALL,
+		[PERF_BR_IND_CALL] = BRANCH_INDIRECT_CALL,
+		[PERF_BR_RET] = BRANCH_RETURN,
+		[PERF_BR_SYSCALL] = BRANCH_FAR,
+		[PERF_BR_SYSRET] = BRANCH_FAR,
+		[PERF_BR_ERET] = BRANCH_FAR,
+		[PERF_BR_IRQ] = BRANCH_FAR,
+	};
+
+	switch (filter & KIND_FILTERS) {
+	case PERF_SAMPLE_BRANCH_IND_CALL:
+		return BRANCH_INDIRECT_CALL;
+	case PERF_SAMPLE_BRANCH_IND_JUMP:
+		return BRANCH_INDIRECT_JUMP;
+	case PERF_SAMPLE_BRANCH_COND:
+		return BRANCH_CONDITIONAL;
+	case PERF_SAMPLE_BRANCH_ANY_RETURN:
+		return BRANCH_RETURN;
+	case PERF_SAMPLE_BRANCH_CALL:
+		return BRANCH_CALL;
+	default:
+		return by_type[type];
+	}
+}
+
+static enum thunk thunk_at(struct symbols *symbols, uint32_t location)
+{
+	uint32_t function = symbols_function(symbols, location);
+	const char *name = symbols->functions.at[function].symbol;
+
+	if (!name)
+		return THUNK_NONE;
+	if (!strncmp(name, "__x86_indirect_", 15) ||
+	    (!strncmp(name, "__llvm_", 7) && strstr(name, "retpoline")))
+		return THUNK_INDIRECT;
+	return strstr(name, "_return_thunk") || strstr(name, "_safe_ret") ? THUNK_RETURN
+									  : THUNK_NONE;
+}
+
+static uint32_t intern_site(struct branches *branches, const struct site_tally *fresh)
+{
+	return table_element(&branches->site_index, &branches->sites, fresh->location,
+			     fresh->retpoline, *fresh) -
+	       branches->sites.at;
+}
+
+static uint32_t discover_site(struct branches *branches, const struct sample *sample,
+			      const struct perf_branch_entry *entry, uint32_t location)
+{
+	struct profile *profile = branches->symbols->profile;
+	struct decoded_branch decoded = symbols_branch(branches->symbols, location);
+	struct location at = profile->locations.at[location];
+	struct site_tally fresh = { profile_location(profile, at.object, at.offset + decoded.skip),
+				    decoded.kind, thunk_at(branches->symbols, location) };
+
+	if (fresh.kind == BRANCH_UNKNOWN)
+		fresh.kind = recorded_kind(
+			entry->type,
+			profile->source->events.at[sample->event].attr.branch_sample_type);
+	return intern_site(branches, &fresh);
+}
+
+static inline uint32_t site_of(struct branches *branches, const struct sample *sample,
+			       const struct perf_branch_entry *entry)
+{
+	uint32_t location = profile_locate(branches->symbols->profile, sample, entry->from);
+	uint32_t *cached = vec_grow_to(&branches->site_at, location);
+
+	if (!*cached)
+		*cached = 1 + discover_site(branches, sample, entry, location);
+	return *cached - 1;
+}
+
+// Moves `*index` from the branch that leaves a thunk back to the one that entered it, and returns
+// the site to charge there; TABLE_NONE if the records do not reach that far.
+static uint32_t site_behind_thunk(struct branches *branches, const struct sample *sample,
+				  const struct window *window, size_t *index, enum thunk thunk)
+{
+	for (size_t i = *index + 1; i < window->count && i <= *index + MAX_THUNK_BRANCHES; i++) {
+		uint32_t site = site_of(branches, sample, &window->entries[i]);
+		const struct site_tally *entered = &branches->sites.at[site];
+		struct site_tally fresh = { entered->location, BRANCH_RETURN, .retpoline = true };
+
+		if (entered->thunk) {
+			// The kernel's indirect thunks end by jumping to its return thunk.
+			thunk = entered->thunk;
+			continue;
+		}
+		if (entered->kind == BRANCH_FAR || entered->kind == BRANCH_RETURN)
+			break;
+		if (thunk == THUNK_INDIRECT)
+			fresh.kind = entered->kind == BRANCH_CALL ? BRANCH_INDIRECT_CALL
+								  : BRANCH_INDIRECT_JUMP;
+		*index = i;
+		return intern_site(branches, &fresh);
+	}
+	return TABLE_NONE;
+}
+
+static struct edge_tally *edge_of(struct branches *branches, uint32_t index, uint32_t target)
+{
+	struct site_tally *site = &branches->sites.at[index];
+	struct edge_tally *edge;
+
+	if (site->edge_count && branches->edges.at[site->last_edge].target == target)
+		return &branches->edges.at[site->last_edge];
+	edge = table_element(&branches->edge_index, &branches->edges, target, index,
+			     (struct edge_tally){ index, target });
+	site->edge_count += !edge->taken;
+	site->last_edge = edge - branches->edges.at;
+	return edge;
+}
+
+// Whether the penalty shows in the branch's own record or in the next depends on the CPU.
+static void time_branch(struct site_tally *site, const struct perf_branch_entry *entry)
+{
+	unsigned int cycles = entry[0].cycles + entry[-1].cycles;
+
+	if (!entry[0].cycles || !entry[-1].cycles)
+		return;
+	site->timed[entry->mispred]++;
+	site->cycles[entry->mispred] += cycles < MAX_TIMED_CYCLES ? cycles : MAX_TIMED_CYCLES;
+}
+
+// Interrupts and system calls cross between the halves, from any instruction at all.
+static bool is_ordinary(const struct perf_branch_entry *entry)
+{
+	return entry->from && entry->to && (int64_t)(entry->from ^ entry->to) >= 0 &&
+	       entry->spec != PERF_BR_SPEC_WRONG_PATH && !entry->abort;
+}
+
+static void add_record(struct branches *branches, const struct sample *sample,
+		       const struct window *window, size_t i, bool filtered)
+{
+	const struct perf_branch_entry *entry = &window->entries[i];
+	uint32_t index = site_of(branches, sample, entry);
+	struct site_tally *site = &branches->sites.at[index];
+	double weight = window->weights[i];
+	struct edge_tally *edge;
+	size_t origin = i;
+
+	if (site->thunk && !filtered && window->count > 1 &&
+	    BRANCH_KINDS_GUESSED >> site->kind & 1) {
+		index = site_behind_thunk(branches, sample, window, &origin, site->thunk);
+		if (index == TABLE_NONE)
+			return;
+		site = &branches->sites.at[index];
+	}
+	edge = edge_of(branches, index,
+		       profile_locate(branches->symbols->profile, sample, entry->to));
+	edge->taken++;
+	edge->mispredicted += entry->mispred;
+	edge->weight += weight;
+	edge->mispredicted_weight += weight * entry->mispred;
+	rate_add(&site->misses, window->cluster, weight, entry->mispred);
+	if (i && !filtered)
+		time_branch(site, entry);
+	if (site->edge_count > 1 && BRANCH_KINDS_INDIRECT >> site->kind & 1 && !window->repeat)
+		history_observe(branches->history, &site->history, index, edge->target,
+				&window->entries[origin + 1], window->count - origin - 1);
+	branches->records++;
+	branches->judged += entry->mispred | entry->predicted;
+}
+
+static void learn_events(struct branches *branches)
+{
+	const struct source *source = branches->symbols->profile->source;
+
+	while (branches->rules.count < source->events.count) {
+		struct window_rules rules =
+			window_rules_of(&source->events.at[branches->rules.count], &source->origin);
+
+		if (rules.usable && rules.trigger > branches->trigger && !branches->samples)
+			branches->trigger = rules.trigger;
+		vec_push(&branches->rules, rules);
+	}
+}
+
+void branches_add(struct branches *branches, const struct sample *sample)
+{
+	struct window_rules *rules;
+	struct window window;
+
+	if (sample->event >= branches->rules.count)
+		learn_events(branches);
+	rules = &branches->rules.at[sample->event];
+	if (!rules->usable || rules->trigger != branches->trigger ||
+	    !window_open(&window, rules, &branches->memory, sample))
+		return;
+	branches->samples++;
+	branches->unscaled_samples += !window.scaled;
+	branches->repeats += window.repeat;
+	for (size_t i = window.first; i < window.end; i++) {
+		if (is_ordinary(&window.entries[i]))
+			add_record(branches, sample, &window, i, rules->filtered);
+	}
+}

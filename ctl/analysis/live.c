@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Keeps a ring of intervals for each CPU, and two generations of branch tallies.
+#include "analysis/live.h"
+
+#include "analysis/branches.h"
+
+#define BRANCH_GENERATION 30 // intervals
+// When this many have been seen, most belong to programs that are gone, and the view starts afresh.
+#define MAX_LOCATIONS (1 << 20)
+#define MAX_OBJECTS (1 << 15)
+#define MAX_STRINGS (1 << 17)
+
+struct hit {
+	uint32_t location;
+	int32_t pid, tid;
+	uint32_t samples;
+	uint64_t weight;
+	const char *thread;
+};
+
+struct interval {
+	VEC(struct hit) hits;
+	struct table index;
+};
+
+struct live {
+	struct profile *profile;
+	struct symbols *symbols;
+	unsigned int window;
+	uint64_t now;			// counts intervals
+	VEC(struct interval) intervals; // `window` for each CPU, after those for an unknown CPU
+	struct branches *older, *newer;
+};
+
+static void start(struct live *live)
+{
+	live->symbols = symbols_new(live->profile, NULL);
+	live->older = branches_new(live->symbols);
+	live->newer = NULL;
+}
+
+static void clear_interval(struct interval *interval)
+{
+	vec_free(&interval->hits);
+	table_free(&interval->index);
+}
+
+static void forget(struct live *live)
+{
+	vec_for_each(interval, &live->intervals)
+		clear_interval(interval);
+	vec_free(&live->intervals);
+	branches_free(live->older);
+	branches_free(live->newer);
+	symbols_free(live->symbols);
+}
+
+struct live *live_new(struct source *source, unsigned int window)
+{
+	struct live *live = allocate(1, sizeof(*live));
+
+	live->profile = profile_new(source);
+	live->window = window ? window : 1;
+	start(live);
+	return live;
+}
+
+void live_free(struct live *live)
+{
+	if (!live)
+		return;
+	forget(live);
+	profile_free(live->profile);
+	free(live);
+}
+
+static size_t first_interval(const struct live *live, int cpu)
+{
+	return (size_t)(cpu >= 0 && cpu < CPUSET_SIZE ? cpu + 1 : 0) * live->window;
+}
+
+static void add_hit(struct live *live, const struct sample *sample)
+{
+	struct interval *interval = vec_grow_to(
+		&live->intervals, first_interval(live, sample->cpu) + live->now % live->window);
+	uint32_t location = profile_locate(live->profile, sample, sample->ip);
+	struct hit *hit = table_element(&interval->index, &interval->hits, location, sample->tid,
+					(struct hit){ location, sample->pid, sample->tid });
+
+	hit->samples++;
+	hit->weight += sample->period;
+	hit->thread = sample->task->name;
+}
+
+int live_drain(struct live *live, struct error *error)
+{
+	struct sample sample;
+	int more;
+
+	while ((more = profile_next(live->profile, &sample, error)) > 0) {
+		if (!sample.event)
+			add_hit(live, &sample);
+		if (sample.branch_count)
+			branches_add(live->older, &sample);
+		if (sample.branch_count && live->newer)
+			branches_add(live->newer, &sample);
+	}
+	return more;
+}
+
+void live_advance(struct live *live)
+{
+	const struct objects *objects = &live->profile->tasks.objects;
+
+	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window)
+		table_free(&live->intervals.at[i].index);
+	live->now++;
+	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window)
+		clear_interval(&live->intervals.at[i]);
+	if (live->now % BRANCH_GENERATION == 0) {
+		if (live->newer) {
+			branches_free(live->older);
+			live->older = live->newer;
+		}
+		live->newer = branches_new(live->symbols);
+	}
+	if (live->profile->locations.count > MAX_LOCATIONS || objects->all.count > MAX_OBJECTS ||
+	    objects->strings.items.count > MAX_STRINGS) {
+		forget(live);
+		profile_compact(live->profile);
+		start(live);
+	}
+}
+
+struct sums {
+	VEC(struct hit) all;
+	struct table index;
+	uint64_t samples, weight;
+};
+
+static void add_up(struct live *live, const struct interval *interval, int tid, bool by_thread,
+		   struct sums *sums)
+{
+	vec_for_each(hit, &interval->hits) {
+		struct hit *sum;
+		uint32_t key;
+
+		if (tid != LIVE_ANY && hit->tid != tid)
+			continue;
+		key = by_thread ? (uint32_t)hit->tid
+				: symbols_function(live->symbols, hit->location);
+		sum = table_element(&sums->index, &sums->all, key, 0,
+				    (struct hit){ hit->location, hit->pid, hit->tid });
+		sum->thread = hit->thread;
+		sum->samples += hit->samples;
+		sum->weight += hit->weight;
+		sums->samples += hit->samples;
+		sums->weight += hit->weight;
+	}
+}
+
+static int hottest_first(const void *a, const void *b)
+{
+	const struct hit *x = a, *y = b;
+
+	return x->weight != y->weight ? THREE_WAY(y->weight, x->weight)
+				      : THREE_WAY(x->location, y->location);
+}
+
+static uint64_t rank(struct live *live, struct live_scope scope, bool by_thread, size_t limit,
+		     live_rows *rows)
+{
+	size_t first = first_interval(live, scope.cpu), end = live->intervals.count;
+	struct sums sums = { 0 };
+
+	if (scope.cpu != LIVE_ANY && first + live->window < end)
+		end = first + live->window;
+	// Oldest first, so that a thread ends up with its latest name.
+	for (unsigned int age = 1; age <= live->window; age++) {
+		for (size_t i = first + (live->now + age) % live->window; i < end;
+		     i += live->window)
+			add_up(live, &live->intervals.at[i], scope.tid, by_thread, &sums);
+	}
+	vec_sort(&sums.all, hottest_first);
+	for (rows->count = 0; rows->count < limit && rows->count < sums.all.count;) {
+		const struct hit *sum = &sums.all.at[rows->count];
+		struct live_row row = { sum->thread,  NULL,
+					sum->pid,     sum->tid,
+					sum->samples, (double)sum->weight / (double)sums.weight };
+
+		if (!by_thread) {
+			row.name = symbols_name_at(live->symbols, sum->location);
+			row.object = profile_object(live->profile, sum->location)->name;
+		}
+		vec_push(rows, row);
+	}
+	vec_free(&sums.all);
+	table_free(&sums.index);
+	return sums.samples;
+}
+
+uint64_t live_functions(struct live *live, struct live_scope scope, size_t limit, live_rows *rows)
+{
+	return rank(live, scope, false, limit, rows);
+}
+
+uint64_t live_threads(struct live *live, struct live_scope scope, size_t limit, live_rows *rows)
+{
+	return rank(live, scope, true, limit, rows);
+}
+
+void live_branches(struct live *live, unsigned int kinds, struct branch_table *table)
+{
+	branches_table(live->older, kinds, NULL, table);
+}
+
+struct symbols *live_symbols(struct live *live)
+{
+	return live->symbols;
+}

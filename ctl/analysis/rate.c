@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// A Wilson interval, on as many independent observations as the spread between clusters is worth.
+#include "analysis/rate.h"
+
+#include <math.h>
+
+#define Z_95 1.96
+#define MIN_CLUSTERS 10
+#define MAX_MARGIN 0.10
+
+void rate_close_cluster(struct rate_tally *tally)
+{
+	tally->all += tally->open_all;
+	tally->hits += tally->open_hits;
+	tally->all_squared += tally->open_all * tally->open_all;
+	tally->hits_squared += tally->open_hits * tally->open_hits;
+	tally->product += tally->open_all * tally->open_hits;
+	tally->open_all = tally->open_hits = 0;
+}
+
+static double effective_size(const struct rate_tally *tally, double p, double clusters)
+{
+	double spread = tally->hits_squared - 2 * p * tally->product + p * p * tally->all_squared;
+	double variance = spread / (tally->all * tally->all) * clusters / (clusters - 1);
+
+	// Few clusters, or one outcome only, show nothing of the spread: count each cluster once.
+	if (clusters < MIN_CLUSTERS || p <= 0 || p >= 1)
+		return clusters;
+	return fmin((double)tally->observations, p * (1 - p) / fmax(variance, 1e-18));
+}
+
+struct rate rate_estimate(const struct rate_tally *tally)
+{
+	struct rate_tally closed = *tally;
+	double p, clusters, n, pull, centre, margin;
+
+	rate_close_cluster(&closed);
+	if (closed.all <= 0)
+		return (struct rate){ NAN, NAN, NAN, true };
+	p = fmin(closed.hits / closed.all, 1);
+	clusters = closed.all * closed.all / closed.all_squared;
+	n = effective_size(&closed, p, clusters);
+	pull = Z_95 * Z_95 / n;
+	centre = (p + pull / 2) / (1 + pull);
+	margin = Z_95 * sqrt((p * (1 - p) + pull / 4) / n) / (1 + pull);
+	return (struct rate){ p, p > 0 ? centre - margin : 0, p < 1 ? centre + margin : 1,
+			      clusters < MIN_CLUSTERS || margin > MAX_MARGIN };
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Estimates a rate from weighted observations that come in clusters, such as the branch records of
+// one sample. Those of a cluster are not independent, and the interval allows for that.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// All zeros is empty.
+struct rate_tally {
+	uint64_t cluster; // the open one
+	double open_all, open_hits;
+	uint64_t observations;
+	// Over the closed clusters.
+	double all, hits, all_squared, hits_squared, product;
+};
+
+struct rate {
+	double value, low, high; // with 95% confidence; NaN without observations
+	bool thin;
+};
+
+void rate_close_cluster(struct rate_tally *tally);
+
+static inline void rate_add(struct rate_tally *tally, uint64_t cluster, double weight, bool hit)
+{
+	if (cluster != tally->cluster)
+		rate_close_cluster(tally);
+	tally->cluster = cluster;
+	tally->open_all += weight;
+	tally->open_hits += weight * hit;
+	tally->observations++;
+}
+
+struct rate rate_estimate(const struct rate_tally *tally);

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Finds the very file that was profiled, and its debug information, on this machine alone.
+#pragma once
+
+#include <gelf.h>
+
+#include "profile/object.h"
+
+// What the user said about where to look. Either may be NULL.
+struct symbol_paths {
+	const char *directory;
+	const char *kallsyms;
+};
+
+struct elf_file {
+	Elf *elf; // or NULL
+	char *path;
+};
+
+void elf_file_close(struct elf_file *file);
+// On failure `*problem` says why.
+struct elf_file search_binary(const struct object *object, const struct origin *origin,
+			      const struct symbol_paths *paths, const char **problem);
+struct elf_file search_vmlinux(const struct build_id *id, const char *release,
+			       const struct symbol_paths *paths);
+struct elf_file search_debug_file(const struct object *object, const struct elf_file *binary,
+				  const struct symbol_paths *paths);
+// The file in which dwz keeps what several debug files share.
+struct elf_file search_shared_debug_file(const struct elf_file *debug, const char *link,
+					 const struct build_id *id);
+// Where `perf record` keeps its copy of something, for the caller to free.
+char *search_cache_path(const struct build_id *id, const char *name);
