@@ -38,18 +38,15 @@
 
 enum pmuscope_command {
 	PMUSCOPE_CMD_UNSPEC,
-	/* Takes nothing. Replies with pmuscope_info attributes. */
+	/* Takes nothing. Replies with pmuscope_info_attr attributes. */
 	PMUSCOPE_CMD_INFO,
 	/*
-	 * Takes pmuscope_open attributes. Pauses the NMI watchdog, takes the counters from perf and
-	 * allocates the rings; nothing counts yet.
-	 *   ENODEV      no usable PMU
-	 *   EBUSY       another capture, perf or the firmware holds the hardware
-	 *   EOPNOTSUPP  this CPU lacks something that was asked for
-	 *   EINVAL      the request contradicts itself (ERANGE: a value is past its limit)
-	 *   ESRCH       no such process
-	 *   EBADF       DEVICE is not a fresh descriptor of PMUSCOPE_DEVICE
-	 *   EPERM       kernel addresses were asked for under lockdown
+	 * Takes pmuscope_open_attr attributes. Pauses the NMI watchdog, takes the counters from
+	 * perf and allocates the rings; nothing counts yet. ENODEV      no usable PMU EBUSY another
+	 * capture, perf or the firmware holds the hardware EOPNOTSUPP  this CPU lacks something
+	 * that was asked for EINVAL      the request contradicts itself (ERANGE: a value is past
+	 * its limit) ESRCH       no such process EBADF       DEVICE is not a fresh descriptor of
+	 * PMUSCOPE_DEVICE EPERM       kernel addresses were asked for under lockdown
 	 */
 	PMUSCOPE_CMD_OPEN,
 	/* Takes nothing. Starts the capture, once. ENOENT: this socket has none. */
@@ -86,19 +83,19 @@ enum pmuscope_energy {
 	PMUSCOPE_ENERGIES,
 };
 
-enum pmuscope_info {
+enum pmuscope_info_attr {
 	PMUSCOPE_INFO_UNSPEC,
 	PMUSCOPE_INFO_RELEASE,	/* string: the module's PMUSCOPE_RELEASE */
 	PMUSCOPE_INFO_UNUSABLE, /* string: why there is no PMU to use; absent if there is one */
 	PMUSCOPE_INFO_OWNER,	/* u32: PID that holds the PMU, 0 if hidden; absent if none does */
 	PMUSCOPE_INFO_TSC_KHZ,	/* u32 */
-	PMUSCOPE_INFO_CORE,	/* nest of pmuscope_core, one for each kind of core */
+	PMUSCOPE_INFO_CORE,	/* nest of pmuscope_core_attr, one for each kind of core */
 	PMUSCOPE_INFO_UNCORE,	/* u8[PMUSCOPE_UNITS]: counters in a box, 0 if absent; for ENERGY,
 				   a bit for each pmuscope_energy */
 	PMUSCOPE_INFO_END,
 };
 
-enum pmuscope_core {
+enum pmuscope_core_attr {
 	PMUSCOPE_CORE_UNSPEC,
 	PMUSCOPE_CORE_CPUS,	    /* CPU mask: the online CPUs of this kind */
 	PMUSCOPE_CORE_KIND,	    /* u32: EAX of CPUID leaf 0x1a, 0 without that leaf */
@@ -117,13 +114,14 @@ enum pmuscope_core {
 #define PMUSCOPE_FEATURE_CALL_STACK (1U << 5) /* PERF_SAMPLE_BRANCH_CALL_STACK */
 #define PMUSCOPE_FEATURE_SMT (1U << 6)	      /* a sibling thread is online */
 
-enum pmuscope_open {
+enum pmuscope_open_attr {
 	PMUSCOPE_OPEN_UNSPEC,
 	PMUSCOPE_OPEN_DEVICE, /* u32, required: descriptor through which the rings will be mapped */
-	PMUSCOPE_OPEN_PLAN,   /* nest of pmuscope_plan, required; repeated for each kind of core */
-	PMUSCOPE_OPEN_CPUS,   /* CPU mask. Default: all, also those that come online later */
-	PMUSCOPE_OPEN_PIDS,   /* u32[]: follow only these processes, their threads and their
-				 descendants, never the caller. Default: everything that runs */
+	PMUSCOPE_OPEN_PLAN, /* nest of pmuscope_plan_attr, required; repeated for each kind of core
+			     */
+	PMUSCOPE_OPEN_CPUS, /* CPU mask. Default: all, also those that come online later */
+	PMUSCOPE_OPEN_PIDS, /* u32[]: follow only these processes, their threads and their
+			       descendants, never the caller. Default: everything that runs */
 	PMUSCOPE_OPEN_ON_EXEC, /* flag: follow each of PIDS from its next exec */
 	PMUSCOPE_OPEN_TICK_US, /* u32: counts are published, and sets rotate, this often.
 				  Default 10,000 */
@@ -132,17 +130,17 @@ enum pmuscope_open {
 	PMUSCOPE_OPEN_BRANCHES, /* u32: PERF_SAMPLE_BRANCH_* privileges and kinds. Default: none */
 	PMUSCOPE_OPEN_BUDGET,	/* u32: thousandths of a CPU that NMIs may take before periods are
 				   stretched. Default 250 */
-	PMUSCOPE_OPEN_UNCORE,	/* nest of pmuscope_uncore, repeated */
+	PMUSCOPE_OPEN_UNCORE,	/* nest of pmuscope_uncore_attr, repeated */
 	PMUSCOPE_OPEN_END,
 };
 
 #define PMUSCOPE_FIELD_CALLCHAIN (1U << 0)
 #define PMUSCOPE_FIELD_MEMORY (1U << 1) /* data address, latency and source */
 
-enum pmuscope_plan {
+enum pmuscope_plan_attr {
 	PMUSCOPE_PLAN_UNSPEC,
 	PMUSCOPE_PLAN_KIND,    /* u32: as in PMUSCOPE_CORE_KIND. Default 0 */
-	PMUSCOPE_PLAN_COUNTER, /* nest of pmuscope_counter, repeated */
+	PMUSCOPE_PLAN_COUNTER, /* nest of pmuscope_counter_attr, repeated */
 	PMUSCOPE_PLAN_END,
 };
 
@@ -150,7 +148,7 @@ enum pmuscope_plan {
  * The caller places events on counters. Sets take turns on the hardware, a tick each, and a
  * counter runs during the sets that it names; two counters of one set cannot share a slot.
  */
-enum pmuscope_counter {
+enum pmuscope_counter_attr {
 	PMUSCOPE_COUNTER_UNSPEC,
 	PMUSCOPE_COUNTER_SLOT,	    /* u32, required */
 	PMUSCOPE_COUNTER_SETS,	    /* u32: a bit for each set, none skipped in a plan. Default 1 */
@@ -178,7 +176,7 @@ enum pmuscope_counter {
  * An uncore event counts on every box of its unit. A unit's events take its counters in the order
  * given, and take turns where they outnumber them.
  */
-enum pmuscope_uncore {
+enum pmuscope_uncore_attr {
 	PMUSCOPE_UNCORE_UNSPEC,
 	PMUSCOPE_UNCORE_UNIT,	/* u32, required: pmuscope_unit */
 	PMUSCOPE_UNCORE_CONFIG, /* u64, required: the selector as in perf's raw events; the module

@@ -46,6 +46,8 @@ static inline __u64 pmuscope_sample_type(__u32 fields, __u32 branches)
 #define PMUSCOPE_STATE_DISTURBED (1U << 2)
 /* Overflows kept coming at the longest period, so this CPU takes no more samples. */
 #define PMUSCOPE_STATE_STORM (1U << 3)
+/* A KVM guest ran here. PEBS takes no samples of a task from then until it leaves the CPU. */
+#define PMUSCOPE_STATE_GUEST (1U << 4)
 
 /*
  * Totals since the capture started, published by the CPU itself at each tick.
@@ -84,6 +86,8 @@ struct pmuscope_page {
 	/* Bytes ever written. Load with acquire ordering. */
 	__u64 head;
 	struct pmuscope_tally tally;
+	/* When the capture started. Every CPU ticks at multiples of the tick's length from here. */
+	__u64 epoch_ns;
 	/* Bytes ever consumed: the only field that the reader writes. Store with release ordering.
 	 */
 	__u64 tail __attribute__((aligned(128)));
