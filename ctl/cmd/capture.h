@@ -5,11 +5,13 @@
 #include "cmd/options.h"
 #include "driver/session.h"
 
-// -a, -C, -p and --duration.
+// -a, -C, -p and the like.
 struct target_options {
 	bool all;
 	struct session_scope scope;
 	uint64_t duration_ns;
+	bool keep_root;
+	bool output_to_stderr; // the command's, because ours is JSON; commands set this
 };
 
 extern const struct option_spec target_option_specs[];
@@ -26,6 +28,8 @@ struct capture;
 
 // Asks the module what it can use, failing with the cause and the cure if that is nothing.
 int capture_hardware(struct pmu_hardware *hardware, struct error *error);
+// Whether the capture will follow processes, rather than cover whole CPUs.
+bool capture_follows_processes(const struct target_options *target, char **command);
 // Starts the plan and then `command`, which may be empty. With no target it covers every CPU.
 struct capture *capture_start(const struct plan *plan, const struct target_options *target,
 			      char **command, struct error *error);

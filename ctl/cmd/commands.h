@@ -5,7 +5,9 @@
 #include "cmd/options.h"
 
 // clang-format off
-#define COMMANDS(X)
+#define COMMANDS(X) \
+	X(record) \
+	X(doctor)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;

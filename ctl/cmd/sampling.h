@@ -3,14 +3,19 @@
 #pragma once
 
 #include "cmd/capture.h"
+#include "pmu/request.h"
 
-// -e, -c, -F, -b and -j. Commands add their own -g, which means different things to them.
+// -e, -c, -F, -b, -j and the like. Commands add their own -g, which means different things to them.
 struct sampling_options {
 	string_list events;
 	uint64_t period;
 	uint64_t frequency;
 	uint32_t branches; // PERF_SAMPLE_BRANCH_*
 	bool callchains;
+	bool addresses;
+	bool imprecise;
+	uint32_t ring_bytes;
+	uint32_t budget;
 };
 
 extern const struct option_spec sampling_option_specs[];
@@ -22,6 +27,10 @@ enum sampling_purpose {
 	SAMPLING_MEMORY,   // loads with their address, latency and source
 };
 
+// The sampler for a purpose. SAMPLING_BRANCHES goes with PERF_SAMPLE_BRANCH_ANY.
+struct sampler_request sampling_default(enum sampling_purpose purpose);
+// For request.privilege: user mode only where kernel lockdown allows no more.
+uint32_t sampling_privilege(void);
 // Fills `plan`, to be freed after the capture, and starts it. Says on standard error what it chose.
 struct capture *sampling_start(enum sampling_purpose purpose,
 			       const struct sampling_options *options,

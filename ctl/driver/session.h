@@ -12,6 +12,8 @@ struct session_scope {
 	VEC(pid_t) pids;    // empty means system-wide
 	bool on_exec;
 	uint64_t interval_ns; // how often counts will be read; 0 means only after the end
+	uint32_t tick_us;     // the longest turn of a set; 0 picks one
+	uint32_t budget;      // thousandths of a CPU for interrupts; 0 is the module's
 	uint32_t ring_bytes;  // 0 picks a size
 };
 
@@ -21,7 +23,8 @@ struct session;
 struct session *session_open(const struct plan *plan, const struct session_scope *scope,
 			     struct error *error);
 int session_start(struct session *session, struct error *error);
-// Gives the PMU back. The final counts and the remaining records can still be read.
+// Gives the PMU back, unless it has already. The final counts and the remaining records can still
+// be read.
 int session_stop(struct session *session, struct error *error);
 void session_close(struct session *session);
 
@@ -32,10 +35,14 @@ uint64_t session_start_ns(const struct session *session);
 uint64_t session_interval_due(const struct session *session, uint64_t number);
 // Copies the CPU's latest totals. Sets that the plan does not use are left alone.
 void session_counts(const struct session *session, int cpu, struct pmuscope_counts *counts);
+// The PMUSCOPE_STATE_* flags of all CPUs together.
+uint32_t session_state(const struct session *session);
+// Side-band records that the kernel had no room for, so that some samples may lack a name.
+uint64_t session_sideband_lost(const struct session *session);
 // Sums over all CPUs.
 struct pmuscope_tally session_tally(const struct session *session);
 
 // Never blocks: a read returns 0 once it has caught up, and there may be more later.
 struct source *session_source(struct session *session);
-// Polls readable when the source should be drained.
+// Polls readable when the source should be drained; -1 once the session has stopped.
 int session_fd(const struct session *session);

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The file that a recording goes to. Whatever was there before is kept.
+#pragma once
+
+#include "base/error.h"
+
+struct output {
+	int fd;
+	const char *path;
+	char *earlier; // where the file that had this name went, or NULL
+};
+
+// Creates it for its owner alone: under sudo, the user who invoked that.
+int output_create(struct output *output, const char *path, struct error *error);
+int output_close(struct output *output, struct error *error);
+// Removes the file and puts the earlier one back.
+void output_undo(struct output *output);

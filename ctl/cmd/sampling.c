@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Chooses events, periods and filters for a purpose, where the user has not.
+#include "cmd/sampling.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/parse.h"
+#include "base/text.h"
+
+#define BRANCH_PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL)
+// What the tightest loop yields; real programs take far fewer branches.
+#define MOST_BRANCH_SAMPLES_A_SECOND 8000
+
+static int option_any_branch(void *field, const char *text, struct error *error)
+{
+	*(uint32_t *)field |= PERF_SAMPLE_BRANCH_ANY;
+	return 0;
+}
+
+static int option_branch_filter(void *field, const char *text, struct error *error)
+{
+	static const struct {
+		const char *name;
+		uint32_t bits;
+	} filters[] = {
+		{ "any", PERF_SAMPLE_BRANCH_ANY },
+		{ "any_call", PERF_SAMPLE_BRANCH_ANY_CALL },
+		{ "any_ret", PERF_SAMPLE_BRANCH_ANY_RETURN },
+		{ "call", PERF_SAMPLE_BRANCH_CALL },
+		{ "ind_call", PERF_SAMPLE_BRANCH_IND_CALL },
+		{ "ind_jmp", PERF_SAMPLE_BRANCH_IND_JUMP },
+		{ "cond", PERF_SAMPLE_BRANCH_COND },
+		{ "u", PERF_SAMPLE_BRANCH_USER },
+		{ "k", PERF_SAMPLE_BRANCH_KERNEL },
+	};
+	uint32_t *branches = field;
+
+	while (*(text += strspn(text, ", \t\r\n"))) {
+		size_t length = strcspn(text, ", \t\r\n"), i = 0;
+
+		while (i < ARRAY_SIZE(filters) && (strlen(filters[i].name) != length ||
+						   strncasecmp(text, filters[i].name, length) != 0))
+			i++;
+		if (i == ARRAY_SIZE(filters))
+			return fail(
+				error,
+				"'%.*s' is not one of any, any_call, any_ret, call, ind_call, ind_jmp, cond, u and k",
+				(int)length, text);
+		*branches |= filters[i].bits;
+		text += length;
+	}
+	if (!(*branches & ~BRANCH_PRIVILEGES))
+		*branches |= PERF_SAMPLE_BRANCH_ANY;
+	return 0;
+}
+
+static int option_ring(void *field, const char *text, struct error *error)
+{
+	uint32_t *size = field;
+	uint64_t bytes;
+
+	if (parse_count(text, &bytes, error))
+		return -1;
+	if (bytes > PMUSCOPE_MAX_RING)
+		return fail(error, "a ring holds at most %dM", PMUSCOPE_MAX_RING >> 20);
+	for (*size = PMUSCOPE_MIN_RING; *size < bytes;)
+		*size *= 2;
+	return 0;
+}
+
+static int option_budget(void *field, const char *text, struct error *error)
+{
+	char *end;
+	double thousandths = 10 * strtod(text, &end);
+
+	if (end[strspn(end, "% \t\r\n")] ||
+	    !(thousandths >= 1 && thousandths <= PMUSCOPE_MAX_BUDGET))
+		return fail(error, "'%s' is not a percentage from 0.1 to %d", text,
+			    PMUSCOPE_MAX_BUDGET / 10);
+	*(uint32_t *)field = (uint32_t)thousandths;
+	return 0;
+}
+
+#define SAMPLING(field) offsetof(struct sampling_options, field)
+
+const struct option_spec sampling_option_specs[] = {
+	{ 'e', "event", "EVENTS", "sample these; see 'pmuscope list'", option_strings,
+	  SAMPLING(events) },
+	{ 'c', "count", "N", "take a sample every N events", option_count, SAMPLING(period) },
+	{ 'F', "freq", "N", "take about N samples a second on a busy CPU", option_count,
+	  SAMPLING(frequency) },
+	{ 'b', "branch-any", NULL, "add the last taken branches to each sample", option_any_branch,
+	  SAMPLING(branches) },
+	{ 'j', "branch-filter", "KINDS", "the same for some kinds, such as ind_call,ind_jmp,u",
+	  option_branch_filter, SAMPLING(branches) },
+	{ 0, "no-precise", NULL, "sample by plain overflow, not PEBS or IBS", option_flag,
+	  SAMPLING(imprecise) },
+	{ 0, "ring", "BYTES", "room for samples on each CPU, such as 8M", option_ring,
+	  SAMPLING(ring_bytes) },
+	{ 0, "budget", "PERCENT", "throttle when interrupts take this much of a CPU", option_budget,
+	  SAMPLING(budget) },
+	{ 0 },
+};
+
+static bool is_prime(uint64_t number)
+{
+	for (uint64_t divisor = 2; divisor * divisor <= number; divisor++) {
+		if (number % divisor == 0)
+			return false;
+	}
+	return true;
+}
+
+// A frequency would weigh branches by the time that they take, and so favour the mispredicted.
+// The period is fixed instead, by this machine's speed, and prime to stay out of step with loops.
+static uint64_t branch_period(void)
+{
+	enum {
+		BRANCHES = 20000,
+		TRIES = 4
+	};
+	uint64_t best_ns = UINT64_MAX, period;
+
+	for (int try = 0; try < TRIES; try++) {
+		uint64_t start = clock_ns();
+
+		for (int i = 0; i < BRANCHES; i++)
+			__asm__ volatile("");
+		best_ns = MIN(best_ns, clock_ns() - start + 1);
+	}
+	period = MAX(BRANCHES * NS_PER_SECOND / best_ns / MOST_BRANCH_SAMPLES_A_SECOND, 5000);
+	while (!is_prime(period))
+		period++;
+	return period;
+}
+
+struct sampler_request sampling_default(enum sampling_purpose purpose)
+{
+	if (purpose == SAMPLING_BRANCHES)
+		return (struct sampler_request){ .name = "taken-branches",
+						 .period = branch_period() };
+	return (struct sampler_request){ .name = purpose == SAMPLING_MEMORY ? "mem-loads"
+									    : "cycles" };
+}
+
+uint32_t sampling_privilege(void)
+{
+	char *lockdown = file_first_line("/sys/kernel/security/lockdown");
+	bool hidden = lockdown && strstr(lockdown, "[confidentiality]");
+
+	free(lockdown);
+	return hidden ? PMUSCOPE_COUNT_USER : 0;
+}
+
+static int list_events(name_list *names, const struct sampling_options *options,
+		       const char *otherwise, struct error *error)
+{
+	if (options->period && options->frequency)
+		return fail(error, "-c and -F both say how often to sample; choose one");
+	vec_for_each(text, &options->events) {
+		if (event_list_split(names, *text, error))
+			return -1;
+	}
+	return names->count ? 0 : event_list_split(names, otherwise, error);
+}
+
+static int build_plan(struct plan *plan, enum sampling_purpose purpose,
+		      const struct sampling_options *options, bool per_process, struct error *error)
+{
+	struct sampler_request usual = sampling_default(purpose);
+	struct request request = {
+		.per_process = per_process,
+		.imprecise = options->imprecise,
+		.privilege = sampling_privilege(),
+		.fields = (options->callchains ? PMUSCOPE_FIELD_CALLCHAIN : 0) |
+			  (options->addresses || purpose == SAMPLING_MEMORY ? PMUSCOPE_FIELD_MEMORY
+									    : 0),
+		.branches = options->branches
+				    ?: purpose == SAMPLING_BRANCHES ? PERF_SAMPLE_BRANCH_ANY
+								    : 0,
+	};
+	VEC(struct sampler_request) samplers = { 0 };
+	struct pmu_hardware hardware;
+	name_list names = { 0 };
+	int result;
+
+	// Whoever asks about a program's branches or loads means its own, unless they say
+	// otherwise.
+	if (purpose != SAMPLING_TIME && per_process &&
+	    !(options->branches & PERF_SAMPLE_BRANCH_KERNEL))
+		request.privilege = PMUSCOPE_COUNT_USER;
+	if (options->period || options->frequency)
+		usual = (struct sampler_request){ usual.name, options->period, options->frequency };
+	result = list_events(&names, options, usual.name, error)
+			 ?: capture_hardware(&hardware, error);
+	vec_for_each(name, &names)
+		vec_push(&samplers,
+			 (struct sampler_request){ *name, usual.period, usual.frequency });
+	request.samplers = samplers.at;
+	request.sampler_count = samplers.count;
+	result = result ?: plan_build(plan, &hardware, &request, error);
+	vec_free(&samplers);
+	event_list_free(&names);
+	return result;
+}
+
+static void announce(const struct plan *plan)
+{
+	vec_for_each(sampler, &plan->samplers) {
+		fprintf(stderr, "pmuscope: sampling %s by %s, %s %s%s%s\n", sampler->name,
+			sampler->method, sampler->attr.freq ? "about" : "once in",
+			text_count(sampler->attr.sample_period).text,
+			sampler->attr.freq ? " times a second" : "",
+			plan->branches ? ", with branch records" : "");
+	}
+	vec_for_each(note, &plan->notes)
+		fprintf(stderr, "pmuscope: %s\n", *note);
+}
+
+struct capture *sampling_start(enum sampling_purpose purpose,
+			       const struct sampling_options *options,
+			       const struct target_options *target, char **command,
+			       struct plan *plan, struct error *error)
+{
+	struct target_options sized = *target;
+	struct capture *capture;
+
+	if (build_plan(plan, purpose, options, capture_follows_processes(target, command), error))
+		return NULL;
+	sized.scope.ring_bytes = options->ring_bytes;
+	sized.scope.budget = options->budget;
+	announce(plan);
+	capture = capture_start(plan, &sized, command, error);
+	if (!capture)
+		plan_free(plan);
+	else if (!(command && *command) && !target->duration_ns)
+		fputs("pmuscope: press Ctrl-C to stop\n", stderr);
+	return capture;
+}

@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Opens a capture, maps its rings, and reads counts and records from them.
+#include "driver/session.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "driver/request.h"
+#include "driver/sideband.h"
+
+#define NS_PER_US 1000
+// How long after a tick to look for its counts, and how long to wait for a CPU that is late.
+#define PUBLISH_MARGIN_NS (200 * NS_PER_US)
+#define PUBLISH_PATIENCE_NS (50 * NS_PER_MS)
+// Precise samples wait up to a tick in the hardware's buffer. Rounds must be longer than that.
+#define SAMPLING_TICK_US 20000
+#define SHORTEST_ROUND_NS (100 * NS_PER_MS)
+
+struct ring {
+	struct pmuscope_page *page;
+	uint64_t head; // as of this drain
+	uint64_t tail;
+};
+
+struct session {
+	struct source source;
+	struct session_scope scope; // with every choice made
+	struct netlink link;
+	int device, epoll;
+	bool running;
+	size_t set_count;
+	uint64_t ticks_per_interval;
+	uint64_t start_ns, round_ns;
+	struct ring *rings; // by CPU
+	struct sideband *sideband;
+	// A drain gives the side band, each CPU's ring and the end of the round, a read each.
+	enum {
+		DRAIN_IDLE,
+		DRAIN_RINGS,
+		DRAIN_DONE
+	} drain;
+	int drain_cpu;
+};
+
+static size_t count_sets(const struct plan *plan)
+{
+	uint32_t sets = 1;
+
+	for (size_t i = 0; i < plan->core_count; i++) {
+		vec_for_each(counter, &plan->cores[i].counters)
+			sets |= counter->sets;
+	}
+	return __builtin_popcount(sets);
+}
+
+// As seldom as the job allows, and so that an interval is a whole number of ticks.
+static void choose_tick(struct session *session, const struct plan *plan)
+{
+	uint64_t interval_us = session->scope.interval_ns / NS_PER_US;
+	uint64_t tick_us = plan->samplers.count ? SAMPLING_TICK_US : PMUSCOPE_MAX_TICK_US;
+
+	// Each set gets several turns in an interval, or in a short command's life.
+	if (session->set_count > 1)
+		tick_us = MIN(SAMPLING_TICK_US,
+			      interval_us ? interval_us / (4 * session->set_count) : 4000);
+	if (session->scope.tick_us)
+		tick_us = MIN(tick_us, session->scope.tick_us);
+	tick_us = MAX(tick_us, PMUSCOPE_MIN_TICK_US);
+	session->ticks_per_interval =
+		MAX(1, MIN(howmany(interval_us, tick_us), interval_us / PMUSCOPE_MIN_TICK_US));
+	if (interval_us)
+		tick_us = MAX(interval_us / session->ticks_per_interval, PMUSCOPE_MIN_TICK_US);
+	session->scope.tick_us = MIN(tick_us, PMUSCOPE_MAX_TICK_US);
+}
+
+// Room for about half a second, if all CPUs together can afford it.
+static uint32_t choose_ring(const struct plan *plan, int cpus)
+{
+	uint64_t rate = 0, bytes = 64, size = 1 << 17;
+
+	if (!plan->samplers.count)
+		return 0;
+	vec_for_each(sampler, &plan->samplers)
+		rate += sampler->attr.freq ? sampler->attr.sample_freq : 16000;
+	bytes += (plan->branches ? 768 : 0) + (plan->fields & PMUSCOPE_FIELD_CALLCHAIN ? 256 : 0);
+	while (size < rate * bytes / 2 && size < 4 << 20 &&
+	       size * cpus < PMUSCOPE_MAX_RING_MEMORY / 4)
+		size *= 2;
+	return size;
+}
+
+static int make_choices(struct session *session, const struct plan *plan, struct error *error)
+{
+	struct session_scope *scope = &session->scope;
+
+	if (scope->pids.count > PMUSCOPE_MAX_PIDS)
+		return fail(error,
+			    "at most %d processes can be named; name their parent, or use -a",
+			    PMUSCOPE_MAX_PIDS);
+	if (!cpuset_count(&scope->cpus) &&
+	    cpuset_read(&scope->cpus, "/sys/devices/system/cpu/present", error))
+		return -1;
+	session->set_count = count_sets(plan);
+	choose_tick(session, plan);
+	if (!scope->ring_bytes || !plan->samplers.count)
+		scope->ring_bytes = choose_ring(plan, cpuset_count(&scope->cpus));
+	return 0;
+}
+
+static void describe_events(struct session *session, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->samplers.count; i++) {
+		struct source_event event = { plan->samplers.at[i].attr,
+					      plan->samplers.at[i].name };
+
+		event.attr.sample_type = pmuscope_sample_type(plan->fields, plan->branches);
+		event.attr.branch_sample_type = plan->branches;
+		event.attr.read_format = PERF_FORMAT_ID;
+		event.attr.sample_id_all = 1;
+		event.attr.use_clockid = 1;
+		event.attr.clockid = CLOCK_MONOTONIC;
+		event.attr.mmap = event.attr.mmap2 = event.attr.comm = event.attr.comm_exec =
+			event.attr.task = !i;
+		event.attr.mmap_data = !i && plan->fields & PMUSCOPE_FIELD_MEMORY;
+		vec_push(&event.ids, plan_sample_id(i));
+		vec_push(&session->source.events, event);
+	}
+}
+
+// The heads are noted first, so every sample up to them is older than the side band's limit.
+static struct record_run begin_drain(struct session *session)
+{
+	struct epoll_event ready[16];
+
+	while (epoll_wait(session->epoll, ready, ARRAY_SIZE(ready), 0) == ARRAY_SIZE(ready))
+		continue;
+	cpuset_for_each(cpu, &session->scope.cpus)
+		session->rings[cpu].head =
+			__atomic_load_n(&session->rings[cpu].page->head, __ATOMIC_ACQUIRE);
+	session->drain = DRAIN_RINGS;
+	session->drain_cpu = -1;
+	return sideband_read(session->sideband, clock_ns());
+}
+
+static struct record_run continue_drain(struct session *session)
+{
+	static const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
+	struct ring *ring;
+
+	if (session->drain_cpu >= 0) {
+		ring = &session->rings[session->drain_cpu];
+		ring->tail = ring->head;
+		__atomic_store_n(&ring->page->tail, ring->tail, __ATOMIC_RELEASE);
+	}
+	session->drain_cpu = cpuset_next(&session->scope.cpus, session->drain_cpu + 1);
+	if (session->drain_cpu >= 0) {
+		ring = &session->rings[session->drain_cpu];
+		return (struct record_run){ (char *)ring->page + PMUSCOPE_PAGE_SIZE +
+						    ring->tail % session->scope.ring_bytes,
+					    ring->head - ring->tail };
+	}
+	session->drain = DRAIN_DONE;
+	if (session->running && clock_ns() - session->round_ns < SHORTEST_ROUND_NS)
+		return (struct record_run){ 0 };
+	session->round_ns = clock_ns();
+	return (struct record_run){ &round, sizeof(round) };
+}
+
+static int read_records(struct source *source, struct record_run *run, struct error *error)
+{
+	struct session *session = container_of(source, struct session, source);
+
+	while (session->sideband && session->drain != DRAIN_DONE) {
+		*run = session->drain == DRAIN_IDLE ? begin_drain(session)
+						    : continue_drain(session);
+		if (run->size)
+			return 1;
+	}
+	session->drain = DRAIN_IDLE;
+	return 0;
+}
+
+static int map_rings(struct session *session, struct error *error)
+{
+	int last = 0;
+
+	cpuset_for_each(cpu, &session->scope.cpus)
+		last = cpu;
+	session->rings = allocate(last + 1, sizeof(*session->rings));
+	cpuset_for_each(cpu, &session->scope.cpus) {
+		void *page = mmap(NULL, PMUSCOPE_MAP_SIZE(session->scope.ring_bytes),
+				  PROT_READ | PROT_WRITE, MAP_SHARED, session->device,
+				  (off_t)PMUSCOPE_MAP_OFFSET(cpu));
+
+		if (page == MAP_FAILED)
+			return fail(error, "cannot map the ring of CPU %d: %m", cpu);
+		session->rings[cpu].page = page;
+	}
+	return 0;
+}
+
+static int attach(struct session *session, const struct plan *plan, struct error *error)
+{
+	if (make_choices(session, plan, error) || netlink_open(&session->link, error))
+		return -1;
+	session->device = open(PMUSCOPE_DEVICE, O_RDWR | O_CLOEXEC);
+	if (session->device < 0)
+		return fail(error, "cannot open " PMUSCOPE_DEVICE
+				   ": %m; in a container, pass that device in");
+	request_put_capture(netlink_begin(&session->link, PMUSCOPE_CMD_OPEN), plan, &session->scope,
+			    session->device);
+	if (netlink_send(&session->link, NULL, NULL, error) || map_rings(session, error))
+		return -1;
+	session->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (session->epoll < 0 || epoll_ctl(session->epoll, EPOLL_CTL_ADD, session->device,
+					    &(struct epoll_event){ .events = EPOLLIN }))
+		return fail(error, "cannot wait for samples: %m");
+	if (!plan->samplers.count)
+		return 0;
+	session->sideband = sideband_open(plan, &session->scope, session->epoll, error);
+	return session->sideband ? 0 : -1;
+}
+
+struct session *session_open(const struct plan *plan, const struct session_scope *scope,
+			     struct error *error)
+{
+	struct session *session = allocate(1, sizeof(*session));
+
+	session->scope = *scope;
+	session->device = session->epoll = -1;
+	session->source.live = true;
+	session->source.read = read_records;
+	describe_events(session, plan);
+	if (!attach(session, plan, error))
+		return session;
+	session_close(session);
+	return NULL;
+}
+
+int session_start(struct session *session, struct error *error)
+{
+	netlink_begin(&session->link, PMUSCOPE_CMD_START);
+	if (netlink_send(&session->link, NULL, NULL, error))
+		return -1;
+	session->running = true;
+	session->start_ns = session->round_ns =
+		session->rings[cpuset_next(&session->scope.cpus, 0)].page->epoch_ns;
+	if (session->sideband)
+		sideband_describe_existing(session->sideband);
+	return 0;
+}
+
+int session_stop(struct session *session, struct error *error)
+{
+	if (!session->running)
+		return 0;
+	session->running = false;
+	netlink_begin(&session->link, PMUSCOPE_CMD_STOP);
+	return netlink_send(&session->link, NULL, NULL, error);
+}
+
+void session_close(struct session *session)
+{
+	if (!session)
+		return;
+	netlink_close(&session->link);
+	sideband_close(session->sideband);
+	cpuset_for_each(cpu, &session->scope.cpus) {
+		if (session->rings && session->rings[cpu].page)
+			munmap(session->rings[cpu].page,
+			       PMUSCOPE_MAP_SIZE(session->scope.ring_bytes));
+	}
+	if (session->device >= 0)
+		close(session->device);
+	if (session->epoll >= 0)
+		close(session->epoll);
+	vec_for_each(event, &session->source.events)
+		vec_free(&event->ids);
+	vec_free(&session->source.events);
+	free(session->rings);
+	free(session);
+}
+
+const struct cpuset *session_cpus(const struct session *session)
+{
+	return &session->scope.cpus;
+}
+
+uint64_t session_start_ns(const struct session *session)
+{
+	return session->start_ns;
+}
+
+static uint64_t tick_ns(const struct session *session)
+{
+	return (uint64_t)session->scope.tick_us * NS_PER_US;
+}
+
+uint64_t session_interval_due(const struct session *session, uint64_t number)
+{
+	return session->start_ns + number * session->ticks_per_interval * tick_ns(session) +
+	       PUBLISH_MARGIN_NS;
+}
+
+static void copy_counts(const struct session *session, int cpu, struct pmuscope_counts *counts)
+{
+	const struct pmuscope_page *page = session->rings[cpu].page;
+	uint32_t before;
+
+	do {
+		before = __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE);
+		memcpy(counts, &page->counts,
+		       offsetof(struct pmuscope_counts, set) +
+			       session->set_count * sizeof(counts->set[0]));
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while (before % 2 || before != __atomic_load_n(&page->sequence, __ATOMIC_RELAXED));
+}
+
+void session_counts(const struct session *session, int cpu, struct pmuscope_counts *counts)
+{
+	uint64_t now = clock_ns(), last_tick = now - (now - session->start_ns) % tick_ns(session);
+	uint64_t interval = session->ticks_per_interval * tick_ns(session);
+	uint64_t last_interval = now - (now - session->start_ns) % interval;
+
+	copy_counts(session, cpu, counts);
+	while (!(counts->state & (PMUSCOPE_STATE_ASLEEP | PMUSCOPE_STATE_STOPPED)) &&
+	       counts->time_ns < last_interval &&
+	       clock_ns() < last_interval + PUBLISH_PATIENCE_NS) {
+		usleep(PUBLISH_MARGIN_NS / NS_PER_US);
+		copy_counts(session, cpu, counts);
+	}
+	// A sleeping CPU would have published the same counts at each tick since.
+	if ((counts->state & (PMUSCOPE_STATE_ASLEEP | PMUSCOPE_STATE_STOPPED)) ==
+	    PMUSCOPE_STATE_ASLEEP)
+		counts->time_ns = MAX(counts->time_ns, last_tick);
+}
+
+uint32_t session_state(const struct session *session)
+{
+	uint32_t state = 0;
+
+	cpuset_for_each(cpu, &session->scope.cpus)
+		state |= session->rings[cpu].page->counts.state;
+	return state;
+}
+
+uint64_t session_sideband_lost(const struct session *session)
+{
+	return sideband_lost(session->sideband);
+}
+
+struct pmuscope_tally session_tally(const struct session *session)
+{
+	struct pmuscope_tally sum = { 0 };
+
+	cpuset_for_each(cpu, &session->scope.cpus) {
+		const struct pmuscope_tally *tally = &session->rings[cpu].page->tally;
+
+		sum.samples += tally->samples;
+		sum.lost += tally->lost;
+		sum.skidded += tally->skidded;
+		sum.filtered += tally->filtered;
+		sum.throttles += tally->throttles;
+		sum.nmi_ticks += tally->nmi_ticks;
+	}
+	return sum;
+}
+
+struct source *session_source(struct session *session)
+{
+	return &session->source;
+}
+
+int session_fd(const struct session *session)
+{
+	return session->running ? session->epoll : -1;
+}
