@@ -16,7 +16,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Test programs link a second copy of the tool's code, built with sanitizers.
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := $(BUILD)/sanitized
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c tests/unit/*/probe.c))
 
 JOBS ?= $(shell nproc)
 PYTEST := /usr/bin/python3 -B -m pytest -q -n 2 --dist loadgroup

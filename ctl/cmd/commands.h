@@ -6,7 +6,9 @@
 
 // clang-format off
 #define COMMANDS(X) \
+	X(stat) \
 	X(record) \
+	X(list) \
 	X(doctor)
 // clang-format on
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "pmu/formula.h"
 #include "pmu/libpfm.h"
 
 enum {
@@ -21,15 +22,13 @@ static void gather(void *context, const char *name, const char *help)
 {
 	struct gathering *to = context;
 	struct catalog_entry entry = { .help = help, .section = to->section };
-	struct event_spec spec;
-	struct error error;
+	struct event event;
 
 	vec_for_each(other, to->entries) {
 		if (!strcmp(other->name, name))
 			return;
 	}
-	if (event_spec_parse(&spec, name, &error) ||
-	    event_resolve(to->pmu, &spec, &entry.event, &error))
+	if (!event_find(to->pmu, name, &event))
 		return;
 	entry.name = copy_string(name);
 	vec_push(to->entries, entry);
@@ -73,6 +72,30 @@ void catalog_free(catalog *entries)
 	vec_for_each(entry, entries)
 		free(entry->name);
 	vec_free(entries);
+}
+
+static int find_input(void *pmu, const char *name, struct error *error)
+{
+	struct event event;
+
+	return event_find(pmu, name, &event) ? 0 : fail(error, "absent");
+}
+
+bool catalog_has_metric(const struct core_pmu *pmu, enum metric metric)
+{
+	struct program program = { core_pmu_rows(pmu), true, find_input, (void *)pmu };
+	int ratio = program_compile(&program, metric_info[metric].key);
+	bool has;
+
+	// The two halves of a share at level 2 have one formula between them.
+	if (ratio < 0 && metric >= METRIC_HEAVY_OPERATIONS && metric <= METRIC_CORE_BOUND)
+		ratio = program_compile(&program,
+					metric_info[METRIC_HEAVY_OPERATIONS +
+						    ((metric - METRIC_HEAVY_OPERATIONS) ^ 1)]
+						.key);
+	has = metric <= METRIC_FREQUENCY || (ratio >= 0 && !program.ratios.at[ratio].unavailable);
+	program_free(&program);
+	return has;
 }
 
 static size_t edit_distance(const char *a, const char *b)

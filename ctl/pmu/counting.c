@@ -39,11 +39,9 @@ static int add_demand(struct core_layout *core, const struct event *event, uint3
 static int find_input(void *context, const char *name, struct error *error)
 {
 	struct core_layout *core = context;
-	struct event_spec spec;
 	struct event event;
 
-	if (event_spec_parse(&spec, name, error) ||
-	    event_resolve(core->schedule.pmu, &spec, &event, error))
+	if (!event_find(core->schedule.pmu, name, &event))
 		return fail(error, "this CPU cannot count %s", name);
 	return add_demand(core, &event, core->privilege);
 }

@@ -10,11 +10,6 @@
 #include "base/file.h"
 #include "pmu/design.h"
 
-enum {
-	KIND_E_CORE = 0x20,
-	KIND_P_CORE = 0x40,
-};
-
 #define EXTENDED_LEAVES 0x80000000U
 
 struct reader {
@@ -92,10 +87,10 @@ static void read_intel(struct cpu *cpu, const struct reader *reader)
 	if (!cpu->core.slots || cpu->design->bit == OTHER_INTEL)
 		return;
 	if (debug_store)
-		cpu->core.precise_slots =
-			cpu->core.slots & (cpu->design->bit & HSW_TO_SKL ? 0xf : ~METRIC_SLOTS);
-	cpu->core.branch_depth = cpu->design->branch_depth;
-	if (bits(extended.edx, 19, 1) && depths)
+		cpu->core.precise_slots = cpu->core.slots & design_precise_slots(cpu->design);
+	if (!(cpu->design->bit & (GLC_ON | GRT_ON)))
+		cpu->core.branch_depth = cpu->design->branch_depth;
+	else if (bits(extended.edx, 19, 1) && depths)
 		cpu->core.branch_depth = 8 * (32 - __builtin_clz(depths));
 	if (cpu->core.branch_depth)
 		cpu->core.features |= PMUSCOPE_FEATURE_BRANCH_KERNEL;
@@ -119,7 +114,7 @@ static void read_amd(struct cpu *cpu, const struct reader *reader)
 		cpu->core.features |= PMUSCOPE_FEATURE_BRANCH_KERNEL;
 }
 
-static void describe(struct cpu *cpu)
+void cpu_describe(struct cpu *cpu)
 {
 	static const char *const vendors[] = { "Unknown", "Intel", "AMD" };
 
@@ -141,13 +136,12 @@ static void describe(struct cpu *cpu)
 
 const struct design *cpu_design(const struct cpu *cpu, uint32_t kind)
 {
-	// The low bits of the kind number the generations.
-	static const uint32_t e_cores[] = { TNT, GRT, CMT, SKT };
 	uint32_t generation = bits(kind, 0, 24);
 
 	if (kind >> 24 != KIND_E_CORE || !(cpu->part->design & P_CORES))
 		return design_find(cpu->part->design);
-	return design_find(generation < ARRAY_SIZE(e_cores) ? e_cores[generation] : OTHER_INTEL);
+	// Their bits are in the order of their generations.
+	return design_find(generation <= 3 ? TNT << generation : OTHER_INTEL);
 }
 
 const char *cpu_kind_letter(uint32_t kind)
@@ -171,7 +165,7 @@ void cpu_identify(struct cpu *cpu, cpuid_reader *read, void *context)
 		read_amd(cpu, &reader);
 	if (bits(leaf(&reader, 6, 0).ecx, 0, 1))
 		cpu->core.features |= PMUSCOPE_FEATURE_APERF;
-	describe(cpu);
+	cpu_describe(cpu);
 }
 
 static struct cpuid read_native(void *context, uint32_t number, uint32_t subleaf)
@@ -217,7 +211,7 @@ static void add_cpu(struct machine *machine, int number)
 	cpuset_add(&machine->kinds[i].core.cpus, number);
 }
 
-static void name_machine(struct machine *machine)
+void machine_set_name(struct machine *machine)
 {
 	char *end = stpcpy(machine->name, machine->kinds[0].name);
 
@@ -246,5 +240,5 @@ void machine_identify(struct machine *machine)
 		current.core.cpus = online;
 		machine->kinds[machine->kind_count++] = current;
 	}
-	name_machine(machine);
+	machine_set_name(machine);
 }

@@ -44,6 +44,10 @@ void cpu_identify_current(struct cpu *cpu);
 int cpu_identify_number(struct cpu *cpu, int number);
 // Every kind of core in this machine, with its CPUs.
 void machine_identify(struct machine *machine);
+// A typical machine of a product's name, in any case and spacing: "zen4", "Alder Lake".
+int machine_imagine(struct machine *machine, const char *name, struct error *error);
+// Gives the CPU the counters that its design typically has, whatever CPUID said.
+void cpu_imagine_counters(struct cpu *cpu);
 // The design of the cores whose CPUID leaf 0x1a reads `kind`, in a machine that holds `cpu`.
 const struct design *cpu_design(const struct cpu *cpu, uint32_t kind);
 // "P" or "E" for a pmu_core's kind, and "" for any other.

@@ -64,6 +64,10 @@ enum {
 #define METRIC_SLOTS (0xffU << PMUSCOPE_SLOT_METRIC)
 #define IBS_SLOT (1U << PMUSCOPE_SLOT_IBS)
 
+// CPUID leaf 0x1a has the type in its top byte, and below it the generation.
+#define KIND_E_CORE 0x20U
+#define KIND_P_CORE 0x40U
+
 // A perf_mem_data_src for each code in a PEBS record.
 struct data_sources {
 	const uint64_t *at;
@@ -74,7 +78,8 @@ struct data_sources {
 struct design {
 	const char *name;
 	uint32_t bit;
-	uint32_t branch_depth;	// of LBRs that CPUID does not describe
+	uint32_t slots;		// typical ones; CPUID and the module know better
+	uint32_t branch_depth;	// likewise, and CPUID is silent on older LBRs
 	uint32_t least_biased;	// the general counters on which PEBS samples most evenly
 	uint64_t offcore[2];	// the events that use each offcore response register
 	uint64_t load_sampler;	// the event behind mem-loads
@@ -92,6 +97,7 @@ struct part {
 	const char *libpfm; // libpfm4's name for those cores, if it knows them
 	bool server;
 	uint8_t first_stepping;
+	uint32_t e_cores; // the design that it typically pairs with, if it is hybrid
 };
 
 struct event_row {
@@ -131,8 +137,15 @@ struct formula_row {
 // Never NULL: other models get a row without a name.
 const struct part *part_find(enum cpu_vendor vendor, uint32_t family, uint32_t model,
 			     uint32_t stepping);
+// NULL past the last.
+const struct part *part_at(size_t index);
 const struct design *design_find(uint32_t bit);
+uint32_t design_precise_slots(const struct design *design);
 struct data_sources data_sources_find(const struct design *design, bool server, uint64_t config);
+
+// Fill in the names and reasons, once the rest is known.
+void cpu_describe(struct cpu *cpu);
+void machine_set_name(struct machine *machine);
 
 extern const struct event_row portable_events[], intel_events[], amd_events[];
 extern const struct uncore_row uncore_events[];

@@ -145,6 +145,15 @@ int event_resolve(const struct core_pmu *pmu, const struct event_spec *spec, str
 	return check_core_event(pmu, event, error);
 }
 
+bool event_find(const struct core_pmu *pmu, const char *text, struct event *event)
+{
+	struct event_spec spec;
+	struct error ignored;
+
+	return !event_spec_parse(&spec, text, &ignored) &&
+	       !event_resolve(pmu, &spec, event, &ignored);
+}
+
 static uint32_t constrain(const struct constraint_row *row, const struct design *design,
 			  uint64_t config)
 {

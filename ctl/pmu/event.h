@@ -32,6 +32,8 @@ enum extra_register {
 // Returns 0, -1, or EVENT_UNKNOWN, without an error, if this kind of core has no such event.
 int event_resolve(const struct core_pmu *pmu, const struct event_spec *spec, struct event *event,
 		  struct error *error);
+// Whether the name or raw event is one that this kind of core can use.
+bool event_find(const struct core_pmu *pmu, const char *text, struct event *event);
 // The bits that this core's rows carry in the tables.
 uint32_t core_pmu_rows(const struct core_pmu *pmu);
 // The slots on which the event counts, and those of them on which it takes PEBS samples.

@@ -114,7 +114,7 @@ static void check_limit(struct metrics *metrics, enum metric metric, double limi
 static void split(struct metrics *metrics, const struct core_layout *core, enum metric parent,
 		  double scale)
 {
-	enum metric first = METRIC_HEAVY_OPERATIONS + 2 * (parent - METRIC_RETIRING);
+	enum metric first = metric_first_half(parent);
 	bool second_given = core->ratios[first] == NOWHERE;
 	struct value *given = &metrics->value[first + second_given];
 	struct value *rest = &metrics->value[first + !second_given];

@@ -90,6 +90,18 @@ struct metrics {
 	unsigned int dropped; // impossible readings, which were made unavailable
 };
 
+// The first of the two metrics into which one of level 1 splits.
+static inline enum metric metric_first_half(enum metric share)
+{
+	return METRIC_HEAVY_OPERATIONS + 2 * (share - METRIC_RETIRING);
+}
+
+// The share of level 1 that a bottleneck, from BOTTLENECK_RETIRING on, is named after.
+static inline enum metric bottleneck_metric(enum bottleneck bottleneck)
+{
+	return METRIC_RETIRING + (bottleneck - BOTTLENECK_RETIRING);
+}
+
 // Kinds of core do not mix: if the interval holds several, this describes the busiest.
 void metrics_compute(const struct interval *interval, struct metrics *metrics);
 void metrics_compute_core(const struct interval *interval, size_t core, struct metrics *metrics);

@@ -91,3 +91,30 @@ void plan_free(struct plan *plan)
 	free(plan->layout);
 	*plan = (struct plan){ 0 };
 }
+
+const char *plan_core_name(const struct plan *plan, size_t core)
+{
+	return plan->layout->pmus[core].design->name;
+}
+
+const struct cpuset *plan_core_cpus(const struct plan *plan, size_t core)
+{
+	return &plan->layout->hardware.cores[core].cpus;
+}
+
+void event_list_defaults(name_list *names, const struct pmu_hardware *hardware)
+{
+	static const char *const wanted[] = { "cycles",	       "instructions",	   "branches",
+					      "branch-misses", "cache-references", "cache-misses" };
+	struct event event;
+	struct cpu cpu;
+
+	cpu_identify_current(&cpu);
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
+		struct core_pmu pmu = { &cpu, cpu_design(&cpu, hardware->cores->kind),
+					hardware->cores };
+
+		if (event_find(&pmu, wanted[i], &event))
+			vec_push(names, copy_string(wanted[i]));
+	}
+}

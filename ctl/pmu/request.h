@@ -34,9 +34,14 @@ struct request {
 int plan_build(struct plan *plan, const struct pmu_hardware *hardware,
 	       const struct request *request, struct error *error);
 void plan_free(struct plan *plan);
+// Of plan.cores[core]: "Golden Cove", and the CPUs that were online when the plan was built.
+const char *plan_core_name(const struct plan *plan, size_t core);
+const struct cpuset *plan_core_cpus(const struct plan *plan, size_t core);
 
 typedef VEC(char *) name_list;
 
 // Appends the events of `cycles, cpu/event=0xc5,umask=0x80/u`, for event_list_free() to free.
 int event_list_split(name_list *names, const char *text, struct error *error);
+// Appends the events that are counted by default, as far as this machine has them.
+void event_list_defaults(name_list *names, const struct pmu_hardware *hardware);
 void event_list_free(name_list *names);

@@ -10,7 +10,7 @@ enum {
 	// Loads that hit L1 or L2 are the many that matter least. perf has the same threshold.
 	DEFAULT_LOAD_LATENCY = 30,
 	MIN_LOAD_LATENCY = 3,
-	IBS_MIN_PERIOD = 50000,
+	IBS_MIN_PERIOD = 4096,
 	IBS_MAX_PERIOD = 0x7ffffe0,
 	IBS_PERIOD_STEP = 16,
 	BROADWELL_PERIOD_STEP = 64,
@@ -28,8 +28,9 @@ struct choice {
 	struct plan *plan;
 	struct schedule *schedule;
 	bool gives_branches; // IBS stands in for the branch records that the CPU lacks
+	const struct event_spec *ibs_owner; // the first sampler that cannot do without IBS, or NULL
 	struct event event;
-	struct demand demand;
+	struct demand demand; // without slots if another sampler serves this one too
 };
 
 static bool is_named(const struct event_spec *spec, const char *name)
@@ -40,6 +41,12 @@ static bool is_named(const struct event_spec *spec, const char *name)
 static bool is_memory(const struct event_spec *spec)
 {
 	return is_named(spec, "mem-loads") || is_named(spec, "mem-stores");
+}
+
+// On AMD.
+static bool needs_ibs(const struct event_spec *spec)
+{
+	return spec->precise || spec->ibs || is_memory(spec);
 }
 
 static void add_note(struct plan *plan, const char *text)
@@ -119,19 +126,25 @@ static const char *ibs_obstacle(const struct choice *choice, uint64_t period)
 		return "AMD's IBS samples only cycles and ops precisely";
 	if (choice->request->branches && !choice->gives_branches)
 		return "IBS and branch records cannot be combined";
-	if (has_demand(choice->schedule, IBS_SLOT, UINT32_MAX))
-		return "IBS serves one event at a time, and its samples hold loads and stores alike";
+	if (choice->ibs_owner ? choice->ibs_owner != choice->spec
+			      : has_demand(choice->schedule, IBS_SLOT, UINT32_MAX))
+		return "IBS serves one event at a time";
 	if (period && (period < IBS_MIN_PERIOD || period > IBS_MAX_PERIOD))
-		return "IBS takes periods from 50,000 to 134,000,000";
+		return "IBS takes periods from 4,096 to 134,000,000";
 	return NULL;
 }
 
 static int choose_ibs(struct choice *choice, uint64_t period, struct error *error)
 {
-	const struct event_spec *spec = choice->spec;
+	const struct event_spec *spec = choice->spec, *owner = choice->ibs_owner;
 	const char *obstacle = ibs_obstacle(choice, period);
 
-	if (spec->precise || spec->ibs || is_memory(spec) || choice->gives_branches) {
+	// One stream of ops holds loads and stores alike.
+	if (owner && owner != spec && is_memory(owner) && is_memory(spec)) {
+		choice->demand = (struct demand){ .counter.flags = choice->demand.counter.flags };
+		return 0;
+	}
+	if (needs_ibs(spec) || choice->gives_branches) {
 		if (obstacle)
 			return fail(error, "%s", obstacle);
 	} else if (obstacle || choice->request->imprecise) {
@@ -237,12 +250,10 @@ static void set_rate(struct choice *choice, const struct sampler_request *rate)
 	counter->period = rate->period ? rate->period : first_period(choice, rate->frequency);
 	if (choice->demand.slots == IBS_SLOT)
 		counter->period -= counter->period % IBS_PERIOD_STEP;
-	// Erratum BDM55, which steering would not respect.
+	// Erratum BDM55.
 	if (choice->schedule->pmu->design->bit == BDW &&
-	    CODE_AND_UMASK(counter->config) == EVENT(0xc0, 0x01)) {
+	    CODE_AND_UMASK(counter->config) == EVENT(0xc0, 0x01))
 		counter->period -= counter->period % BROADWELL_PERIOD_STEP;
-		counter->frequency = 0;
-	}
 }
 
 // Returns as event_resolve() does.
@@ -272,11 +283,13 @@ static struct plan_sampler describe(const struct choice *choice)
 {
 	const struct event_spec *spec = choice->spec;
 	const struct plan_counter *counter = &choice->demand.counter;
-	bool ibs = choice->demand.slots == IBS_SLOT, pebs = counter->flags & PMUSCOPE_COUNT_PRECISE;
-	bool ops = ibs && counter->config;
+	bool ibs = !(choice->demand.slots & ~IBS_SLOT),
+	     pebs = counter->flags & PMUSCOPE_COUNT_PRECISE;
+	bool ops = ibs && (counter->config || !choice->demand.slots);
 	int number = spec->config_mask || ops ? -1 : event_perf_number(spec->name);
 	struct plan_sampler sampler = {
-		.name = copy_string(ops && !spec->ibs && choice->event.config != AMD_OPS
+		.name = copy_string(ops && choice->demand.slots && !spec->ibs &&
+						    choice->event.config != AMD_OPS
 					    ? "ibs_op"
 					    : spec->label),
 		.method = ibs	 ? "IBS"
@@ -331,7 +344,8 @@ static int add_sampler(struct choice choice, size_t index, demand_mask *added, s
 		if (status)
 			continue;
 		choice.demand.counter.id = plan_sample_id(index);
-		added[core] |= DEMAND_BIT(schedule_demand(choice.schedule, &choice.demand));
+		if (choice.demand.slots)
+			added[core] |= DEMAND_BIT(schedule_demand(choice.schedule, &choice.demand));
 		if (plan->samplers.count == index)
 			vec_push(&plan->samplers, describe(&choice));
 	}
@@ -392,18 +406,24 @@ int samplers_plan(struct plan *plan, const struct request *request, struct error
 {
 	struct event_spec specs[REQUEST_MAX_SAMPLERS];
 	demand_mask added[PMUSCOPE_MAX_CORES] = { 0 };
+	const struct event_spec *ibs_owner = NULL;
 	int branch_source;
 
 	for (size_t i = 0; i < request->sampler_count; i++) {
 		if (event_spec_parse(&specs[i], request->samplers[i].name, error))
 			return -1;
+		if (!ibs_owner && needs_ibs(&specs[i]))
+			ibs_owner = &specs[i];
 	}
 	branch_source = find_branch_source(plan, request, specs, error);
 	if (branch_source < NOWHERE)
 		return -1;
+	if (branch_source != NOWHERE)
+		ibs_owner = &specs[branch_source];
 	for (size_t i = 0; i < request->sampler_count; i++) {
 		struct choice choice = { request, &specs[i], plan,
-					 .gives_branches = (int)i == branch_source };
+					 .gives_branches = (int)i == branch_source,
+					 .ibs_owner = ibs_owner };
 
 		if (add_sampler(choice, i, added, error))
 			return -1;

@@ -249,6 +249,10 @@ void schedule_finish(struct schedule *schedule, struct plan_core *plan)
 			if (event_register(design, counter.config) == EXTRA_OFFCORE &&
 			    counter.extra != placement.extras[EXTRA_OFFCORE][0])
 				counter.config ^= design->offcore[0] ^ design->offcore[1];
+			// The other counters have one event each, and no selector.
+			if (counter.slot >= PMUSCOPE_SLOT_FIXED &&
+			    counter.slot != PMUSCOPE_SLOT_IBS)
+				counter.config &= ANY_THREAD;
 			emit(plan, &counter);
 		}
 	}

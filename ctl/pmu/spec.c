@@ -100,6 +100,22 @@ static void set_config(struct event_spec *spec, uint64_t config)
 	spec->config_mask = UINT64_MAX;
 }
 
+static bool parse_hex(const char *digits, uint64_t *value)
+{
+	if (!made_of(digits, "0123456789abcdefABCDEF") || strlen(digits) > 16)
+		return false;
+	*value = strtoull(digits, NULL, 16);
+	return true;
+}
+
+// Unlike a count, a register's value may need all 64 bits.
+static int parse_number(const char *text, uint64_t *value, struct error *error)
+{
+	if (!strncasecmp(text, "0x", 2) && parse_hex(text + 2, value))
+		return 0;
+	return parse_count(text, value, error) ? fail(error, "'%s' is not a number", text) : 0;
+}
+
 // `key=value`, or a bare key for 1.
 static int parse_term(struct event_spec *spec, const char *key, const char *text,
 		      struct error *error)
@@ -111,7 +127,7 @@ static int parse_term(struct event_spec *spec, const char *key, const char *text
 		snprintf(spec->label, sizeof(spec->label), "%s", text);
 		return 0;
 	}
-	if (text && parse_count(text, &value, error))
+	if (text && parse_number(text, &value, error))
 		return fail(error, "%s: %s", key, error->text);
 	if (field)
 		return set_field(spec, field, value, error);
@@ -147,12 +163,12 @@ static bool parse_modifiers(struct event_spec *spec, const char *word)
 
 static bool parse_raw(struct event_spec *spec, const char *word)
 {
-	const char *digits = word + (strncasecmp(word, "r0x", 3) ? 1 : 3);
+	uint64_t config;
 
-	if (tolower((unsigned char)*word) != 'r' || !made_of(digits, "0123456789abcdefABCDEF") ||
-	    strlen(digits) > 16)
+	if (tolower((unsigned char)*word) != 'r' ||
+	    !parse_hex(word + (strncasecmp(word, "r0x", 3) ? 1 : 3), &config))
 		return false;
-	set_config(spec, strtoull(digits, NULL, 16));
+	set_config(spec, config);
 	return true;
 }
 

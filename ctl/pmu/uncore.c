@@ -59,11 +59,9 @@ int uncore_plan_event(struct plan *plan, const struct event *event, struct error
 static int find_input(void *context, const char *name, struct error *error)
 {
 	struct layout *layout = context;
-	struct event_spec spec;
 	struct event event;
 
-	if (event_spec_parse(&spec, name, error) ||
-	    event_resolve(layout->pmus, &spec, &event, error))
+	if (!event_find(layout->pmus, name, &event))
 		return fail(error, "this CPU's uncore has no documented event for it");
 	if (check_present(layout, &event, error))
 		return -1;

@@ -54,7 +54,7 @@ static const struct wording wordings[4][3] = {
 static const struct wording *choose_wording(const struct metrics *metrics, int share,
 					    const struct design *design)
 {
-	const struct value *halves = &metrics->value[METRIC_HEAVY_OPERATIONS + 2 * share];
+	const struct value *halves = &metrics->value[metric_first_half(METRIC_RETIRING + share)];
 	int half = halves[0].unavailable ? 0 : halves[0].number > halves[1].number ? 1 : 2;
 
 	// E-cores count every full queue as the first half, whatever filled it.
@@ -93,6 +93,6 @@ struct verdict verdict_find(const struct metrics *metrics, const struct design *
 const char *bottleneck_key(enum bottleneck bottleneck)
 {
 	if (bottleneck >= BOTTLENECK_RETIRING)
-		return metric_info[METRIC_RETIRING + bottleneck - BOTTLENECK_RETIRING].key;
+		return metric_info[bottleneck_metric(bottleneck)].key;
 	return bottleneck == BOTTLENECK_IDLE ? "idle" : NULL;
 }

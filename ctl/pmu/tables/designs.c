@@ -7,27 +7,36 @@
 #define NEW_P_CORE .offcore = { 0x012a, 0x012b }, .load_sampler = 0x01cd, .store_sampler = 0x02cd
 #define NEW_E_CORE .offcore = { 0x01b7, 0x02b7 }, .load_sampler = 0x05d0, .store_sampler = 0x06d0
 
+#define INTEL_SLOTS(general, fixed, metrics) \
+	((general) | (fixed) << PMUSCOPE_SLOT_FIXED | (metrics##U) << PMUSCOPE_SLOT_METRIC)
+
 static const struct design designs[] = {
-	{ "Haswell", HSW, .branch_depth = 16, OLD_P_CORE },
-	{ "Broadwell", BDW, .branch_depth = 16, OLD_P_CORE },
-	{ "Skylake", SKL, .branch_depth = 32, OLD_P_CORE },
-	{ "Sunny Cove", ICL, .branch_depth = 32, OLD_P_CORE },
-	{ "Golden Cove", GLC, .least_biased = 0x1, NEW_P_CORE },
-	{ "Redwood Cove", RWC, .least_biased = 0x1, NEW_P_CORE },
-	{ "Lion Cove", LNC, .least_biased = 0x1, NEW_P_CORE },
+	{ "Haswell", HSW, INTEL_SLOTS(0x0f, 0x07, 0), .branch_depth = 16, OLD_P_CORE },
+	{ "Broadwell", BDW, INTEL_SLOTS(0x0f, 0x07, 0), .branch_depth = 16, OLD_P_CORE },
+	{ "Skylake", SKL, INTEL_SLOTS(0x0f, 0x07, 0), .branch_depth = 32, OLD_P_CORE },
+	{ "Sunny Cove", ICL, INTEL_SLOTS(0xff, 0x0f, 0x0f), .branch_depth = 32, OLD_P_CORE },
+	{ "Golden Cove", GLC, INTEL_SLOTS(0xff, 0x0f, 0xff), .branch_depth = 32,
+	  .least_biased = 0x1, NEW_P_CORE },
+	{ "Redwood Cove", RWC, INTEL_SLOTS(0xff, 0x0f, 0xff), .branch_depth = 32,
+	  .least_biased = 0x1, NEW_P_CORE },
+	{ "Lion Cove", LNC, INTEL_SLOTS(0x3ff, 0x0f, 0xff), .branch_depth = 32, .least_biased = 0x1,
+	  NEW_P_CORE },
 	// It times no loads, so its samples have only their address.
-	{ "Tremont", TNT, .branch_depth = 32, .least_biased = 0x1, .offcore = { 0x01b7, 0x02b7 },
-	  .load_sampler = 0x81d0, .store_sampler = 0x82d0 },
-	{ "Gracemont", GRT, .least_biased = 0x1, NEW_E_CORE },
-	{ "Crestmont", CMT, .least_biased = 0x3, NEW_E_CORE },
-	{ "Skymont", SKT, .least_biased = 0x3, NEW_E_CORE },
-	{ "Zen 1", ZEN1 },
-	{ "Zen 2", ZEN2 },
-	{ "Zen 3", ZEN3 },
-	{ "Zen 4", ZEN4 },
-	{ "Zen 5", ZEN5 },
-	{ "architectural", OTHER_INTEL },
-	{ "architectural", OTHER_AMD },
+	{ "Tremont", TNT, INTEL_SLOTS(0x0f, 0x07, 0), .branch_depth = 32, .least_biased = 0x1,
+	  .offcore = { 0x01b7, 0x02b7 }, .load_sampler = 0x81d0, .store_sampler = 0x82d0 },
+	{ "Gracemont", GRT, INTEL_SLOTS(0x3f, 0x07, 0), .branch_depth = 32, .least_biased = 0x1,
+	  NEW_E_CORE },
+	{ "Crestmont", CMT, INTEL_SLOTS(0xff, 0x07, 0), .branch_depth = 32, .least_biased = 0x3,
+	  NEW_E_CORE },
+	{ "Skymont", SKT, INTEL_SLOTS(0xff, 0x77, 0), .branch_depth = 32, .least_biased = 0x3,
+	  NEW_E_CORE },
+	{ "Zen 1", ZEN1, 0x3f },
+	{ "Zen 2", ZEN2, 0x3f | IBS_SLOT },
+	{ "Zen 3", ZEN3, 0x3f | IBS_SLOT },
+	{ "Zen 4", ZEN4, 0x3f | IBS_SLOT, .branch_depth = 16 },
+	{ "Zen 5", ZEN5, 0x3f | IBS_SLOT, .branch_depth = 16 },
+	{ "architectural", OTHER_INTEL, INTEL_SLOTS(0x0f, 0x07, 0) },
+	{ "architectural", OTHER_AMD, 0x3f },
 };
 
 const struct design *design_find(uint32_t bit)
@@ -37,6 +46,13 @@ const struct design *design_find(uint32_t bit)
 			return &designs[i];
 	}
 	abort();
+}
+
+uint32_t design_precise_slots(const struct design *design)
+{
+	if (design->bit & HSW_TO_SKL)
+		return 0x0f;
+	return design->bit & (ICL_ON | E_CORES) ? ~METRIC_SLOTS : IBS_SLOT;
 }
 
 #define ONE(code, umask) code, code, umask
@@ -80,7 +96,7 @@ const struct constraint_row counter_constraints[] = {
 	{ HSW_TO_SKL, CODE(0xb7), 0x0f },
 	{ HSW_TO_SKL, CODE(0xbb), 0x0f },
 
-	{ ICL, ONE(0xc0, 0x01), FIXED_SLOT(0) },
+	{ ICL, ONE(0xc0, 0x01), GENERAL_SLOTS | FIXED_SLOT(0) },
 	{ ICL, CODES(0x03, 0x0a), 0x0f },
 	{ ICL, CODES(0x1f, 0x28), 0x0f },
 	{ ICL, CODE(0x32), 0x0f },

@@ -30,17 +30,17 @@ static const struct part parts[] = {
 	{ INTEL(0x8f), "Sapphire Rapids", GLC, CHA | CHA_WIDE_UMASK, "spr", .server = true },
 	{ INTEL(0xcf), "Emerald Rapids", GLC, CHA | CHA_WIDE_UMASK, "spr", .server = true },
 	{ INTEL_RANGE(0xad, 0xae), "Granite Rapids", RWC, CHA | CHA_WIDE_UMASK, .server = true },
-	{ INTEL(0x97), "Alder Lake", GLC, ARB, "spr" },
-	{ INTEL(0x9a), "Alder Lake", GLC, ARB, "spr" },
-	{ INTEL(0xb7), "Raptor Lake", GLC, ARB, "spr" },
-	{ INTEL(0xba), "Raptor Lake", GLC, ARB, "spr" },
-	{ INTEL(0xbf), "Raptor Lake", GLC, ARB, "spr" },
+	{ INTEL(0x97), "Alder Lake", GLC, ARB, "spr", .e_cores = GRT },
+	{ INTEL(0x9a), "Alder Lake", GLC, ARB, "spr", .e_cores = GRT },
+	{ INTEL(0xb7), "Raptor Lake", GLC, ARB, "spr", .e_cores = GRT },
+	{ INTEL(0xba), "Raptor Lake", GLC, ARB, "spr", .e_cores = GRT },
+	{ INTEL(0xbf), "Raptor Lake", GLC, ARB, "spr", .e_cores = GRT },
 	{ INTEL(0xd7), "Bartlett Lake", GLC, ARB, "spr" },
-	{ INTEL(0xaa), "Meteor Lake", RWC },
-	{ INTEL(0xac), "Meteor Lake", RWC },
-	{ INTEL(0xb5), "Arrow Lake-U", RWC },
-	{ INTEL_RANGE(0xc5, 0xc6), "Arrow Lake", LNC },
-	{ INTEL(0xbd), "Lunar Lake", LNC },
+	{ INTEL(0xaa), "Meteor Lake", RWC, .e_cores = CMT },
+	{ INTEL(0xac), "Meteor Lake", RWC, .e_cores = CMT },
+	{ INTEL(0xb5), "Arrow Lake-U", RWC, .e_cores = CMT },
+	{ INTEL_RANGE(0xc5, 0xc6), "Arrow Lake", LNC, .e_cores = SKT },
+	{ INTEL(0xbd), "Lunar Lake", LNC, .e_cores = SKT },
 
 	{ INTEL(0x86), "Snow Ridge", TNT, 0, "tmt", .server = true },
 	{ INTEL(0x96), "Elkhart Lake", TNT, 0, "tmt" },
@@ -90,4 +90,9 @@ const struct part *part_find(enum cpu_vendor vendor, uint32_t family, uint32_t m
 			return part;
 	}
 	return &others[vendor];
+}
+
+const struct part *part_at(size_t index)
+{
+	return index < ARRAY_SIZE(parts) ? &parts[index] : NULL;
 }
