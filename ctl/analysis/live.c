@@ -83,7 +83,7 @@ static void add_hit(struct live *live, const struct sample *sample)
 {
 	struct interval *interval = vec_grow_to(
 		&live->intervals, first_interval(live, sample->cpu) + live->now % live->window);
-	uint32_t location = profile_locate(live->profile, sample, sample->ip);
+	uint32_t location = profile_locate_ip(live->profile, sample);
 	struct hit *hit = table_element(&interval->index, &interval->hits, location, sample->tid,
 					(struct hit){ location, sample->pid, sample->tid });
 

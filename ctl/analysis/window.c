@@ -11,12 +11,13 @@ struct window_rules window_rules_of(const struct source_event *event, const stru
 {
 	const struct perf_event_attr *attr = &event->attr;
 	uint64_t filter = attr->branch_sample_type;
-	bool ibs = event_is_ibs_op(event);
+	// IBS is how AMD makes any event precise.
+	bool ibs = event_is_ibs_op(event) || (attr->precise_ip && origin_is_amd(origin));
 
 	return (struct window_rules){
 		.usable = attr->sample_type & PERF_SAMPLE_BRANCH_STACK
 				  ? !(filter & PERF_SAMPLE_BRANCH_CALL_STACK)
-				  : ibs && attr->sample_type & PERF_SAMPLE_RAW,
+				  : event_is_ibs_op(event) && attr->sample_type & PERF_SAMPLE_RAW,
 		.trigger = trigger_of(event, origin),
 		.ibs = ibs,
 		.filtered = !ibs && !(filter & PERF_SAMPLE_BRANCH_ANY),

@@ -8,6 +8,8 @@
 #define COMMANDS(X) \
 	X(stat) \
 	X(record) \
+	X(report) \
+	X(branches) \
 	X(list) \
 	X(doctor)
 // clang-format on

@@ -120,7 +120,7 @@ static struct build_id find_build_id(const struct object *object)
 
 void features_put_build_id(blob *out, const struct object *object, uint32_t record_type)
 {
-	bool kernel = object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE;
+	bool kernel = object_in_kernel(object);
 	struct build_id id = find_build_id(object);
 	struct build_id_record record = { .pid = -1, .size = id.size };
 

@@ -31,6 +31,11 @@ struct object {
 	uint64_t anchor_address;
 };
 
+static inline bool object_in_kernel(const struct object *object)
+{
+	return object->kind >= OBJECT_KERNEL;
+}
+
 // The first object, which holds every address that is not mapped.
 #define OBJECT_UNMAPPED 0
 

@@ -78,3 +78,16 @@ static inline const struct object *profile_object(const struct profile *profile,
 {
 	return &profile->tasks.objects.all.at[profile->locations.at[location].object];
 }
+
+// Where the sample fell. As in perf, that is unmapped if the address contradicts the CPU's mode,
+// and in a guest, whose addresses mean nothing on the host.
+static inline uint32_t profile_locate_ip(struct profile *profile, const struct sample *sample)
+{
+	unsigned int mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	uint32_t location = profile_locate(profile, sample, sample->ip);
+	bool kernel = object_in_kernel(profile_object(profile, location));
+
+	if (mode && mode != (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER))
+		return profile_location(profile, OBJECT_UNMAPPED, sample->ip);
+	return location;
+}

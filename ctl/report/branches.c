@@ -212,7 +212,9 @@ void branches_print_report(const struct page *page, const struct branch_table *t
 		text_count(table->samples).text);
 	sites = print_section(page, table, symbols, limit, true);
 	sites += print_section(page, table, symbols, limit, false);
-	if (!sites)
+	if (!table->records)
+		fputs("Run for longer, or sample more often with -c.\n", page->out);
+	else if (!sites)
 		fputs("None is of a kind, or in an object, that was asked for.\n", page->out);
 	print_notes(page, table);
 }

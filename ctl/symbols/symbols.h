@@ -27,11 +27,12 @@ struct source_frame {
 struct symbols {
 	struct profile *profile;
 	VEC(struct function) functions;
+	VEC(struct image *) images; // by object; NULL until needed
 
 	// The rest is private.
 	struct image_context context;
-	VEC(struct image *) images; // by object
-	VEC(uint32_t) function_at;  // by location, plus one
+
+	VEC(uint32_t) function_at; // by location, plus one
 	struct table function_index;
 	struct pool names;
 };

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Counts each sample once, with no look at symbols.
+#include "analysis/hotspots.h"
+
+#include "analysis/stack.h"
+
+static uint32_t context_of(struct hotspots *hotspots, const struct sample *sample)
+{
+	struct hot_context context = { sample->event };
+	unsigned int by = hotspots->by;
+
+	if (by & (BY_COMMAND | BY_PROCESS | BY_THREAD))
+		context.command = by & BY_THREAD ? sample->task->name : sample->task->process->name;
+	if (by & (BY_PROCESS | BY_THREAD))
+		context.pid = sample->pid;
+	if (by & BY_THREAD)
+		context.tid = sample->tid;
+	if (by & BY_CPU)
+		context.cpu = sample->cpu;
+	if (by & BY_TIME && sample->time > hotspots->profile->totals.first_time) {
+		context.time_ns = sample->time - hotspots->profile->totals.first_time;
+		context.time_ns -= context.time_ns % hotspots->slice_ns;
+	}
+	if (!hotspots->contexts.items.count ||
+	    memcmp(&context, pool_bytes(&hotspots->contexts, hotspots->last_context),
+		   sizeof(context)) != 0)
+		hotspots->last_context = pool_add(&hotspots->contexts, &context, sizeof(context));
+	return hotspots->last_context;
+}
+
+static uint32_t place_of(struct hotspots *hotspots, const struct sample *sample)
+{
+	uint32_t stack[MAX_STACK_DEPTH];
+
+	if (!hotspots->with_stacks)
+		return profile_locate_ip(hotspots->profile, sample);
+	return pool_add(&hotspots->stacks, stack,
+			stack_of(hotspots->profile, sample, stack) * sizeof(*stack));
+}
+
+void hotspots_add(struct hotspots *hotspots, const struct sample *sample)
+{
+	uint32_t context = context_of(hotspots, sample), place = place_of(hotspots, sample);
+	struct hot_tally *tally = table_element(&hotspots->index, &hotspots->tallies, place,
+						context, (struct hot_tally){ context, place });
+	double period = (double)sample->period;
+
+	hot_amount_add(&tally->amount, &(struct hot_amount){ 1, period, period * period });
+}
+
+void hotspots_free(struct hotspots *hotspots)
+{
+	pool_free(&hotspots->contexts);
+	pool_free(&hotspots->stacks);
+	vec_free(&hotspots->tallies);
+	table_free(&hotspots->index);
+}

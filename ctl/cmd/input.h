@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Where an analysis gets its samples: a recording, or a capture made on the spot.
+#pragma once
+
+#include "base/json.h"
+#include "cmd/sampling.h"
+#include "cmd/view.h"
+#include "symbols/symbols.h"
+
+struct input_options {
+	const char *path;
+	struct view_options view;
+	struct sampling_options sampling;
+	struct target_options target; // with -i, its PIDs and CPUs are filters
+};
+
+extern const struct option_spec input_option_specs[];
+
+// The option groups of a command whose options hold a `struct input_options input`.
+#define INPUT_OPTION_GROUPS(type)                                          \
+	{ input_option_specs, offsetof(type, input) },                     \
+		{ view_option_specs, offsetof(type, input.view) },         \
+		{ sampling_option_specs, offsetof(type, input.sampling) }, \
+	{                                                                  \
+		target_option_specs, offsetof(type, input.target)          \
+	}
+
+struct input {
+	const char *name; // for messages
+	struct profile *profile;
+	struct symbols *symbols;
+	struct filter filter;
+	uint64_t admitted; // samples
+
+	// The rest is private.
+	struct capture *capture;
+	struct plan plan;
+	uint64_t progress_due_ns;
+	bool progress_shown;
+};
+
+// With neither a path, a command nor a target, it opens perf.data.
+int input_open(struct input *input, const struct input_options *options,
+	       enum sampling_purpose purpose, char **command, struct error *error);
+// As profile_next(), but past the filter. It fails at the end if the filter admitted nothing.
+int input_next(struct input *input, struct sample *sample, struct error *error);
+// The totals that every analysis's JSON starts with.
+json_t *input_totals_json(const struct input *input);
+// Warns of the profile's gaps on standard error, and in the "notes" of `json` unless that is NULL.
+void input_warn(const struct input *input, json_t *json);
+// Returns `status`, or if that is 0, the status of the profiled command.
+int input_close(struct input *input, int status);

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// `pmuscope report`: where the samples fell, and who called that.
+#include "analysis/stack.h"
+#include "base/clock.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "report/hotspots.h"
+#include "report/summary.h"
+
+#define FLAT_ROWS 25
+#define GRAPH_ROWS 10
+
+enum {
+	GRAPH_NONE = 1,
+	GRAPH_CALLERS = 2,
+	GRAPH_CALLEES = 4,
+};
+
+struct report_options {
+	struct input_options input;
+	unsigned int graph, by;
+	uint64_t slice_ns;
+	bool inlined;
+	pattern_list functions;
+};
+
+static int option_graph(void *field, const char *text, struct error *error)
+{
+	static const struct option_word words[] = {
+		{ "none", GRAPH_NONE },
+		{ "caller", GRAPH_CALLERS },
+		{ "callee", GRAPH_CALLEES },
+		{ 0 },
+	};
+	unsigned int *graph = field;
+
+	*graph = 0;
+	if (option_words(graph, text, words, error))
+		return -1;
+	return *graph & (*graph - 1) ? fail(error, "choose one of '%s'", text) : 0;
+}
+
+static int option_by(void *field, const char *text, struct error *error)
+{
+	static const struct option_word words[] = {
+		{ "function", BY_FUNCTION }, { "line", BY_LINE },	{ "object", BY_OBJECT },
+		{ "command", BY_COMMAND },   { "process", BY_PROCESS }, { "thread", BY_THREAD },
+		{ "cpu", BY_CPU },	     { "time", BY_TIME },	{ 0 },
+	};
+
+	return option_words(field, text, words, error);
+}
+
+// Commas belong to C++ names, so each pattern takes an option of its own.
+static int option_function(void *field, const char *text, struct error *error)
+{
+	vec_push((pattern_list *)field, copy_string(text));
+	vec_push((pattern_list *)field, format_string("%s(*", text));
+	return 0;
+}
+
+#define AT(field) offsetof(struct report_options, field)
+
+static const struct option_spec specs[] = {
+	{ 'g', "graph", "MODE", "callers (the default, given stacks), callees or none",
+	  option_graph, AT(graph) },
+	{ 0, "by", "KEY,...", "function, line, object, command, process, thread, cpu, time",
+	  option_by, AT(by) },
+	{ 0, "slice", "MS", "the length of a slice of --by time (default: 1s)", option_milliseconds,
+	  AT(slice_ns) },
+	{ 0, "inline", NULL, "give inlined functions rows of their own", option_flag, AT(inlined) },
+	{ 'f', "function", "NAME", "show only this function, with its whole tree", option_function,
+	  AT(functions) },
+	{ 0 },
+};
+
+static bool has_stacks(const struct source *source)
+{
+	vec_for_each(event, &source->events) {
+		if (event_has_stacks(event))
+			return true;
+	}
+	return false;
+}
+
+static int tally(struct input *input, const struct report_options *options,
+		 struct hotspots *hotspots, struct error *error)
+{
+	struct sample sample;
+	int more;
+
+	while ((more = input_next(input, &sample, error)) > 0) {
+		// A pipe names its events only as it is read.
+		if (input->admitted == 1)
+			hotspots->with_stacks = options->graph != GRAPH_NONE &&
+						hotspots->by & BY_CODE &&
+						has_stacks(input->profile->source);
+		if (hotspots->by & BY_CPU && sample.cpu < 0)
+			return fail(error, "%s does not say on which CPU its samples were taken",
+				    input->name);
+		hotspots_add(hotspots, &sample);
+	}
+	if (!more && options->graph > GRAPH_NONE && !has_stacks(input->profile->source))
+		return fail(error, "%s holds no call stacks; record it with -g", input->name);
+	return more;
+}
+
+static char *summarise(const struct input *input, const struct hotspots *hotspots)
+{
+	struct findings findings;
+	char *text;
+
+	if (findings_gather(&findings, hotspots, input->symbols, &input->filter))
+		text = summary_text(&findings, input->profile->source);
+	else if (input->admitted)
+		text = copy_string(
+			"No sample fell in those objects; --by object lists the others.");
+	else
+		text = copy_string(
+			"There are no samples: run for longer, or sample more often with -F.");
+	findings_free(&findings);
+	return text;
+}
+
+static void show(const struct input *input, const struct report_options *options,
+		 const struct hotspots *hotspots)
+{
+	struct hot_request request = { hotspots->by, options->inlined,
+				       options->graph == GRAPH_CALLEES, .filter = &input->filter };
+	struct hot_table table;
+	struct hot_view view = { &table,
+				 input->profile->source,
+				 hotspots->by,
+				 options->graph == GRAPH_CALLEES ? CALLEES : CALLERS,
+				 view_limit(&options->input.view,
+					    hotspots->with_stacks ? GRAPH_ROWS : FLAT_ROWS),
+				 &options->functions };
+	struct page page = page_of(stdout);
+	char *summary = summarise(input, hotspots);
+
+	hot_table_build(&table, hotspots, input->symbols, &request);
+	if (options->input.view.json) {
+		json_t *json = input_totals_json(input);
+
+		json_object_set_new(json, "summary", json_text(summary));
+		input_warn(input, json);
+		hotspots_add_json(json, &view);
+		json_print(stdout, json);
+	} else {
+		page_paragraph(&page, 0, summary);
+		if (table.rows.count)
+			hotspots_print(&page, &view);
+		input_warn(input, NULL);
+	}
+	hot_table_free(&table);
+	free(summary);
+}
+
+static int run(void *data, char **command, struct error *error)
+{
+	struct report_options *options = data;
+	struct hotspots hotspots = { .by = options->by ? options->by : BY_FUNCTION,
+				     .slice_ns = options->slice_ns ? options->slice_ns
+								   : NS_PER_SECOND };
+	struct input input;
+	int status;
+
+	if (options->inlined || options->functions.count)
+		hotspots.by |= BY_FUNCTION;
+	if (options->slice_ns)
+		hotspots.by |= BY_TIME;
+	options->input.sampling.callchains = options->graph > GRAPH_NONE;
+	if (input_open(&input, &options->input, SAMPLING_TIME, command, error))
+		return -1;
+	hotspots.profile = input.profile;
+	status = tally(&input, options, &hotspots, error);
+	if (!status)
+		show(&input, options, &hotspots);
+	hotspots_free(&hotspots);
+	return input_close(&input, status);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show the hottest functions, and who calls them",
+	.operands = "[-- COMMAND...]",
+	.examples = "pmuscope report -- ./app\n"
+		    "pmuscope report -g callers -- ./app\n"
+		    "pmuscope report -i perf.data --by thread,function --time 2-5\n"
+		    "pmuscope report -i perf.data -g callees -f main",
+	.groups = { { specs }, INPUT_OPTION_GROUPS(struct report_options) },
+	.options_size = sizeof(struct report_options),
+	.run = run,
+};
