@@ -2,6 +2,8 @@
 // Names the bottleneck: the largest of the four top-down shares, told by its larger half.
 #include "pmu/layout.h"
 
+#define REFILL_CYCLES 10
+
 struct wording {
 	const char *words, *detail;
 };
@@ -51,6 +53,21 @@ static const struct wording wordings[4][3] = {
 	},
 };
 
+static const struct wording refilling = {
+	"refill after misses",
+	"The front end keeps restarting after mispredicted branches. 'pmuscope branches' shows which."
+};
+
+// Each misprediction leaves the front end empty for some cycles, and top-down blames it for them.
+static bool misses_explain(const struct metrics *metrics, double frontend)
+{
+	const struct value *misses = &metrics->value[METRIC_BRANCH_MPKI];
+	const struct value *ipc = &metrics->value[METRIC_IPC];
+
+	return !misses->unavailable && !ipc->unavailable &&
+	       misses->number / 1000 * ipc->number * REFILL_CYCLES > frontend / 2;
+}
+
 static const struct wording *choose_wording(const struct metrics *metrics, int share,
 					    const struct design *design)
 {
@@ -86,6 +103,10 @@ struct verdict verdict_find(const struct metrics *metrics, const struct design *
 		return (struct verdict){ BOTTLENECK_NONE, "unavailable",
 					 "its events did not occur" };
 	wording = choose_wording(metrics, largest, design);
+	// The estimate of the front end already leaves those cycles out.
+	if (METRIC_RETIRING + largest == METRIC_FRONTEND && !estimated &&
+	    misses_explain(metrics, shares[largest].number))
+		wording = &refilling;
 	return (struct verdict){ BOTTLENECK_RETIRING + largest, wording->words, wording->detail,
 				 estimated };
 }

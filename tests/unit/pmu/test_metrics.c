@@ -97,6 +97,20 @@ static void a_sibling_thread_takes_its_share(void **state)
 	assert_metric(METRIC_BAD_SPECULATION, 5.0 / 9);
 }
 
+static void the_front_end_is_not_blamed_for_mispredictions(void **state)
+{
+	struct rate rates[] = { { 0x00c3, 0.001 },    { 0x0076, 1 }, { 0x00c0, 1 },
+				{ 0x00c1, 1 },	      { 0x07aa, 3 }, { 0x1000001a0, 3 },
+				{ 0x1060001a0, 0.4 }, { 0 } };
+
+	measure("zen4", false, BENCH_SECOND, rates);
+	assert_string_equal(metrics.verdict.words, "waiting for code");
+	rates[0].rate = 0.04;
+	measure("zen4", false, BENCH_SECOND, rates);
+	assert_int_equal(metrics.verdict.bottleneck, BOTTLENECK_FRONTEND);
+	assert_contains(metrics.verdict.detail, "mispredicted");
+}
+
 // The program runs ten times as many of everything in some sets.
 static double in_phases(const void *context, uint64_t event, int set)
 {
@@ -298,6 +312,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(figures_follow_from_the_counts),
 		cmocka_unit_test(a_sibling_thread_takes_its_share),
+		cmocka_unit_test(the_front_end_is_not_blamed_for_mispredictions),
 		cmocka_unit_test(rotation_cannot_flip_a_verdict),
 		cmocka_unit_test(every_cpu_gets_a_verdict_or_a_reason),
 		cmocka_unit_test(impossible_counts_are_dropped),
