@@ -67,6 +67,7 @@ lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")
 clean: ## Remove build/
 	rm -rf $(BUILD)
 
+include tests/probes/rules.mk
 -include tests/workloads/rules.mk
 -include $(OBJECTS:.o=.d) $(BUILD)/ctl/main.d
 -include $(SOURCES:%.c=$(SANITIZED)/%.d) $(wildcard $(SANITIZED)/tests/*/*.d $(SANITIZED)/tests/*/*/*.d)

@@ -44,9 +44,13 @@ static void put_plan(struct nlmsghdr *request, const struct plan *plan)
 void request_put_capture(struct nlmsghdr *request, const struct plan *plan,
 			 const struct session_scope *scope, int device)
 {
+	size_t words = ARRAY_SIZE(scope->cpus.words);
+
+	while (words > 1 && !scope->cpus.words[words - 1])
+		words--;
 	put_plan(request, plan);
 	mnl_attr_put_u32(request, PMUSCOPE_OPEN_DEVICE, device);
-	mnl_attr_put(request, PMUSCOPE_OPEN_CPUS, sizeof(scope->cpus), &scope->cpus);
+	mnl_attr_put(request, PMUSCOPE_OPEN_CPUS, words * sizeof(uint64_t), &scope->cpus);
 	mnl_attr_put_u32(request, PMUSCOPE_OPEN_TICK_US, scope->tick_us);
 	mnl_attr_put_u32(request, PMUSCOPE_OPEN_RING, scope->ring_bytes);
 	if (scope->budget)
