@@ -2,6 +2,8 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+SRCDIR ?= /usr/src
 PACKAGES := libmnl ncursesw libdw libelf libzstd zlib jansson
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
@@ -22,7 +24,7 @@ JOBS ?= $(shell nproc)
 PYTEST := /usr/bin/python3 -B -m pytest -q -n 2 --dist loadgroup
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all help test lint unit-tests clean
+.PHONY: all help run demo install uninstall test lint unit-tests clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -48,6 +50,20 @@ $(BUILD)/libpmuscope.a $(SANITIZED)/libpmuscope.a:
 $(BUILD)/pmuscope: $(BUILD)/ctl/main.o $(BUILD)/libpmuscope.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
+run: ## Install what is missing, build, and open `top`: here if possible, else emulated
+	@scripts/run
+
+demo: ## Open `top` on the emulated machine
+	@scripts/run --emulate
+
+INSTALL := PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" SRCDIR="$(SRCDIR)" scripts/install
+
+install: $(BUILD)/pmuscope ## Install the tool under PREFIX and the module through DKMS
+	@$(INSTALL) add $<
+
+uninstall: ## Remove both. With DESTDIR, install and uninstall touch files only
+	@$(INSTALL) remove
+
 unit-tests: $(UNIT_TESTS)
 
 $(SANITIZED)/tests/%.o: TOOL_CPPFLAGS += -Itests/unit
@@ -67,7 +83,6 @@ lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")
 clean: ## Remove build/
 	rm -rf $(BUILD)
 
-include tests/probes/rules.mk
--include tests/workloads/rules.mk
+include $(wildcard tests/*/rules.mk)
 -include $(OBJECTS:.o=.d) $(BUILD)/ctl/main.d
 -include $(SOURCES:%.c=$(SANITIZED)/%.d) $(wildcard $(SANITIZED)/tests/*/*.d $(SANITIZED)/tests/*/*/*.d)

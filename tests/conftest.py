@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tree import ROOT, built
+from tui.terminal import Terminal
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +31,20 @@ def corpus():
     if not folder or not (ROOT / folder).is_dir():
         pytest.skip("CORPUS does not name a folder of recordings")
     return Path(ROOT / folder).resolve()
+
+
+@pytest.fixture
+def terminal():
+    """Starts a command in a real terminal, which closes with the test."""
+    opened = []
+
+    def start(*command, **options):
+        opened.append(Terminal(*command, **options))
+        return opened[-1]
+
+    yield start
+    for each in opened:
+        each.close()
 
 
 def pytest_unconfigure(config):

@@ -6,6 +6,7 @@
 
 // clang-format off
 #define COMMANDS(X) \
+	X(top) \
 	X(stat) \
 	X(record) \
 	X(report) \

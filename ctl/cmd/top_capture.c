@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The live feed of `top`. It samples either time or taken branches, and starts a new capture to
+// change between them, to go on after a pause, or to begin a recording with all the mappings.
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "analysis/meter.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cmd/sampling.h"
+#include "cmd/top.h"
+#include "cmd/top_recorder.h"
+
+#define DEFAULT_FREQUENCY 1000
+#define SHORTEST_LAST_INTERVAL 10 // in percent
+
+struct live_feed {
+	struct feed feed;
+	const struct top_options *options;
+	bool interactive;
+	struct target_options target;
+	uint64_t end_ns; // or 0
+	struct pmu_hardware hardware;
+	struct recorder recorder;
+	bool uncore;
+	struct error branches_refused, uncore_refused;
+
+	// Of the current capture.
+	struct plan plan;
+	struct capture *capture;
+	struct meter *meter;
+	uint64_t interval; // the one being counted, from 1
+	bool ended, warned;
+};
+
+static void add_notice(struct view *view, const char *text)
+{
+	size_t used = strlen(view->notice);
+
+	if (!strstr(view->notice, text))
+		snprintf(view->notice + used, sizeof(view->notice) - used, "%s%s", used ? "; " : "",
+			 text);
+}
+
+static void print_notice(struct view *view)
+{
+	if (!*view->notice)
+		return;
+	fputs("pmuscope: ", stderr);
+	text_print(stderr, view->notice, 0);
+	fputc('\n', stderr);
+	*view->notice = '\0';
+}
+
+static void stop(struct live_feed *self)
+{
+	live_free(self->feed.view.live);
+	meter_free(self->meter);
+	if (self->capture)
+		capture_finish(self->capture);
+	plan_free(&self->plan);
+	self->feed.view.live = NULL;
+	self->meter = NULL;
+	self->capture = NULL;
+}
+
+static int build_plan(struct live_feed *self, struct plan *plan, bool branches, struct error *error)
+{
+	const struct top_options *options = self->options;
+	struct sampler_request sampler =
+		sampling_default(branches ? SAMPLING_BRANCHES : SAMPLING_TIME);
+	struct request request = {
+		.samplers = &sampler,
+		.sampler_count = 1,
+		.metrics = true,
+		.uncore = self->uncore,
+		.per_process = capture_follows_processes(&self->target, NULL),
+		.imprecise = options->imprecise,
+		.privilege = sampling_privilege(),
+		.branches = branches ? PERF_SAMPLE_BRANCH_ANY : 0,
+	};
+
+	if (!branches) {
+		sampler.name = options->event ? options->event : sampler.name;
+		sampler.frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
+	}
+	return plan_build(plan, &self->hardware, &request, error);
+}
+
+static int start_plan(struct live_feed *self, bool branches, struct error *error)
+{
+	uint64_t now = clock_ns();
+
+	if (self->end_ns)
+		self->target.duration_ns = self->end_ns > now ? self->end_ns - now : 1;
+	plan_free(&self->plan);
+	if (build_plan(self, &self->plan, branches, error))
+		return -1;
+	self->capture = capture_start(&self->plan, &self->target, NULL, error);
+	return self->capture ? 0 : -1;
+}
+
+// Another program may be using the uncore, which is no reason to show nothing.
+static int start_capture(struct live_feed *self, bool branches, struct error *error)
+{
+	struct error refusal;
+
+	if (!start_plan(self, branches, error))
+		return 0;
+	if (!self->plan.uncore.count)
+		return -1;
+	refusal = *error;
+	self->uncore = false;
+	if (start_plan(self, branches, error)) {
+		self->uncore = true;
+		return -1;
+	}
+	error_set(&self->uncore_refused, "Unavailable: %s.", refusal.text);
+	self->feed.view.no_uncore = self->uncore_refused.text;
+	return 0;
+}
+
+static int start(struct live_feed *self, bool branches, struct error *error)
+{
+	struct view *view = &self->feed.view;
+	struct source *source;
+
+	if (start_capture(self, branches, error)) {
+		if (!branches || !self->interactive)
+			return -1;
+		error_set(&self->branches_refused, "Unavailable: %s.", error->text);
+		if (start_capture(self, false, error))
+			return -1;
+	}
+	source = recorder_attach(&self->recorder, session_source(capture_session(self->capture)),
+				 error);
+	if (!source)
+		return -1;
+	self->meter = meter_new(capture_session(self->capture), &self->plan, &self->hardware);
+	self->interval = 1;
+	view->live = live_new(source, top_window(self->interactive));
+	view->event = self->plan.samplers.at[0].name;
+	view->paused = false;
+	vec_for_each(note, &self->plan.notes)
+		add_notice(view, *note);
+	return 0;
+}
+
+// Keeps at least one, for the capture to say that it is gone.
+static void forget_exited(struct session_scope *scope)
+{
+	size_t kept = 0;
+
+	vec_for_each(pid, &scope->pids) {
+		if (!kill(*pid, 0) || errno != ESRCH)
+			scope->pids.at[kept++] = *pid;
+	}
+	if (kept)
+		scope->pids.count = kept;
+}
+
+static int restart(struct live_feed *self, bool branches, struct error *error)
+{
+	stop(self);
+	forget_exited(&self->target.scope);
+	*self->branches_refused.text = '\0';
+	return start(self, branches, error);
+}
+
+static void describe_state(struct live_feed *self)
+{
+	struct view *view = &self->feed.view;
+
+	view->recording = self->recorder.path;
+	if (self->plan.branches)
+		view->no_branches = NULL;
+	else if (*self->branches_refused.text)
+		view->no_branches = self->branches_refused.text;
+	else if (view->recording)
+		view->no_branches =
+			"This recording samples time, without branch records. Press w to "
+			"end it.";
+	else
+		view->no_branches =
+			"Branch records are taken only while this screen is open. Press "
+			"Space to go on.";
+}
+
+static void warn_once(struct live_feed *self)
+{
+	const struct session *session = capture_session(self->capture);
+	bool guest = session_state(session) & PMUSCOPE_STATE_GUEST;
+
+	if (self->warned || (!guest && !session_sideband_lost(session)))
+		return;
+	self->warned = true;
+	add_notice(
+		&self->feed.view,
+		guest ? "threads that run KVM guests get no precise samples; --no-precise covers them"
+		      : "reports of processes and mappings were lost, so some samples may lack a name");
+}
+
+static enum feed_event finish_interval(struct live_feed *self, struct error *error)
+{
+	const struct session *session = capture_session(self->capture);
+	struct view *view = &self->feed.view;
+
+	meter_read(self->meter, &view->frame, !self->ended);
+	if (live_drain(view->live, error) ||
+	    recorder_add_frame(&self->recorder, &view->frame, error))
+		return FEED_FAILED;
+	live_advance(view->live);
+	// After a delay, such as Ctrl-Z, there is no catching up, and no sliver of an interval.
+	while (session_interval_due(session, self->interval) <
+	       clock_ns() + self->target.scope.interval_ns / 4)
+		self->interval++;
+	warn_once(self);
+	if (!self->interactive)
+		print_notice(view);
+	return FEED_FRAME;
+}
+
+static enum feed_event finish_capture(struct live_feed *self, struct error *error)
+{
+	self->ended = true;
+	if (self->feed.view.paused ||
+	    100 * meter_elapsed_ns(self->meter) <
+		    SHORTEST_LAST_INTERVAL * self->target.scope.interval_ns)
+		return FEED_ENDED;
+	return finish_interval(self, error);
+}
+
+static enum feed_event wait_for_frame(struct feed *feed, struct error *error)
+{
+	struct live_feed *self = container_of(feed, struct live_feed, feed);
+	uint64_t due = feed->view.paused ? UINT64_MAX
+					 : session_interval_due(capture_session(self->capture),
+								self->interval);
+
+	while (!self->ended) {
+		enum capture_event event = capture_wait(
+			self->capture, due, self->interactive ? STDIN_FILENO : -1, error);
+
+		if (event == CAPTURE_FAILED)
+			return FEED_FAILED;
+		if (event == CAPTURE_ENDED)
+			return finish_capture(self, error);
+		if (clock_ns() >= due)
+			return finish_interval(self, error);
+		if (event != CAPTURE_RECORDS)
+			return FEED_INPUT;
+		if (live_drain(feed->view.live, error))
+			return FEED_FAILED;
+	}
+	return FEED_ENDED;
+}
+
+static int finish_recording(struct live_feed *self, struct error *error)
+{
+	struct view *view = &self->feed.view;
+
+	if (self->recorder.writer && live_drain(view->live, error))
+		return -1;
+	return recorder_finish(&self->recorder, view->notice, sizeof(view->notice), error);
+}
+
+static int toggle_pause(struct live_feed *self, bool branches, struct error *error)
+{
+	struct view *view = &self->feed.view;
+
+	if (view->paused)
+		return restart(self, branches, error);
+	if (view->recording) {
+		add_notice(view, "A recording cannot pause. Press w to end it.");
+		return 0;
+	}
+	view->paused = true;
+	return session_stop(capture_session(self->capture), error);
+}
+
+static int toggle_recording(struct live_feed *self, bool branches, struct error *error)
+{
+	struct error refusal;
+
+	if (self->recorder.path)
+		return finish_recording(self, error);
+	if (!recorder_create(&self->recorder, NULL, &refusal))
+		return restart(self, branches, error);
+	add_notice(&self->feed.view, refusal.text);
+	return 0;
+}
+
+static int obey(struct feed *feed, enum tui_request request, bool branches, struct error *error)
+{
+	struct live_feed *self = container_of(feed, struct live_feed, feed);
+
+	if (self->ended)
+		return 0;
+	if ((request == TUI_PAUSE && toggle_pause(self, branches, error)) ||
+	    (request == TUI_RECORD && toggle_recording(self, branches, error)))
+		return -1;
+	if (!feed->view.paused && !self->recorder.path && branches != !!self->plan.branches &&
+	    !*self->branches_refused.text && restart(self, branches, error))
+		return -1;
+	describe_state(self);
+	return 0;
+}
+
+static int close_feed(struct feed *feed, struct error *error)
+{
+	struct live_feed *self = container_of(feed, struct live_feed, feed);
+	int result;
+
+	*feed->view.notice = '\0';
+	result = finish_recording(self, error);
+	print_notice(&feed->view);
+	stop(self);
+	frame_free(&feed->view.frame);
+	free(self);
+	return result;
+}
+
+static void describe_target(struct frame *frame, const struct session_scope *scope)
+{
+	char *cpus = cpuset_format(&scope->cpus), processes[48] = "all processes";
+	struct machine machine;
+
+	machine_identify(&machine);
+	snprintf(frame->machine, sizeof(frame->machine), "%s", machine.name);
+	gethostname(frame->host, sizeof(frame->host) - 1);
+	if (scope->pids.count == 1)
+		snprintf(processes, sizeof(processes), "process %d", scope->pids.at[0]);
+	else if (scope->pids.count)
+		snprintf(processes, sizeof(processes), "%zu processes", scope->pids.count);
+	snprintf(frame->scope, sizeof(frame->scope), "%s%s%s", processes, *cpus ? " on CPU " : "",
+		 cpus);
+	free(cpus);
+}
+
+struct feed *top_capture_open(const struct top_options *options, bool interactive,
+			      struct error *error)
+{
+	struct live_feed *self = allocate(1, sizeof(*self));
+	struct session_scope *scope = &self->target.scope;
+	struct error later;
+
+	self->feed = (struct feed){ .wait = wait_for_frame, .obey = obey, .close = close_feed };
+	self->options = options;
+	self->interactive = interactive;
+	self->target = options->target;
+	scope->interval_ns = options->interval_ns ? options->interval_ns : NS_PER_SECOND;
+	self->uncore = !scope->pids.count && !cpuset_count(&scope->cpus);
+	if (!self->uncore)
+		self->feed.view.no_uncore =
+			"Unavailable: all the CPUs of a socket share these units, "
+			"so they are counted only without -p and -C.";
+	describe_target(&self->feed.view.frame, scope);
+	if (capture_hardware(&self->hardware, error) ||
+	    (options->output && recorder_create(&self->recorder, options->output, error)) ||
+	    start(self, options->branches, error)) {
+		close_feed(&self->feed, &later);
+		return NULL;
+	}
+	if (options->target.duration_ns)
+		self->end_ns = session_start_ns(capture_session(self->capture)) +
+			       options->target.duration_ns;
+	describe_state(self);
+	return &self->feed;
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What a screen is, and the state that screens share. To add one, list it in tui.c.
+#pragma once
+
+#include "tui/pane.h"
+#include "tui/tui.h"
+
+#define SCREENS 6
+
+struct screen {
+	const char *name;
+	char key;
+	bool branch_records;
+	// Fills the pane from the view.
+	void (*build)(struct tui *tui, struct pane *pane);
+	void (*draw)(struct tui *tui, struct pane *pane, struct area *area);
+	// Goes one level down from a row. May be NULL.
+	void (*enter)(struct tui *tui, const void *row);
+};
+
+// A screen, narrowed to a CPU or a thread.
+struct place {
+	const struct screen *screen;
+	struct live_scope scope;
+	char thread[32];
+};
+
+struct branch_row {
+	struct symbols *symbols;
+	const struct branch_site *site;
+	const struct branch_target *target; // or NULL
+};
+
+struct tui {
+	struct view *view;
+	struct canvas canvas;
+	struct place trail[SCREENS]; // the way down to the place on show
+	int depth;
+	struct pane panes[SCREENS];
+	struct pane detail; // describes the selected row, so it is rebuilt for each drawing
+	live_rows rows, detail_rows;
+	uint64_t samples; // behind `rows`
+	struct branch_table branches;
+	VEC(struct branch_row) sites;
+	bool all_branches;
+	bool searching;
+	bool helping;
+	int tab_end[SCREENS]; // for the mouse
+};
+
+extern const struct screen *const screens[SCREENS];
+extern const struct screen cpus_screen, threads_screen, functions_screen, topdown_screen,
+	branches_screen, uncore_screen;
+
+static inline struct place *tui_place(struct tui *tui)
+{
+	return &tui->trail[tui->depth];
+}
+
+struct pane *tui_pane(struct tui *tui);
+void tui_rebuild(struct tui *tui);
+// Shows a screen for the whole machine.
+void tui_switch(struct tui *tui, const struct screen *screen);
+void tui_descend(struct tui *tui, struct place place);
+
+// Pieces that the screens share with each other and with the plain text.
+
+// Adds a row for each total and each CPU. The first column holds their names.
+void cpus_add_rows(struct pane *pane, const struct frame *frame);
+void cpus_build(struct pane *pane, const struct frame *frame);
+void cpus_enter(struct tui *tui, const void *row);
+// Why there are no rows of figures.
+const char *cpus_absence(const struct view *view);
+void uncore_build(struct pane *pane, const struct frame *frame);
+void uncore_explain(struct area *area, const struct reading *reading);
+// The hottest functions of a place, under a heading.
+void functions_draw(struct tui *tui, const struct place *place, struct area *area);
+// The machine and the scope.
+void border_title(struct pen pen, const struct view *view);
+// Losses, throttling and coverage.
+void border_health(struct pen pen, const struct view *view);
+// Takes the lines above and below a screen off the area, and draws them.
+void border_draw(struct tui *tui, struct area *area);

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Moves between screens, and draws the one on show.
+#include "tui/keys.h"
+
+#define MIN_WIDTH 40
+#define MIN_HEIGHT 10
+
+const struct screen *const screens[SCREENS] = {
+	&cpus_screen,	 &threads_screen,  &functions_screen,
+	&topdown_screen, &branches_screen, &uncore_screen,
+};
+
+struct pane *tui_pane(struct tui *tui)
+{
+	int index = 0;
+
+	while (screens[index] != tui_place(tui)->screen)
+		index++;
+	return &tui->panes[index];
+}
+
+void tui_rebuild(struct tui *tui)
+{
+	tui_place(tui)->screen->build(tui, tui_pane(tui));
+	pane_end(tui_pane(tui));
+}
+
+void tui_switch(struct tui *tui, const struct screen *screen)
+{
+	tui->depth = 0;
+	tui->trail[0] = (struct place){ screen, { LIVE_ANY, LIVE_ANY } };
+}
+
+void tui_descend(struct tui *tui, struct place place)
+{
+	tui->trail[++tui->depth] = place;
+	pane_free(tui_pane(tui));
+}
+
+struct tui *tui_open(struct view *view, bool branches, struct error *error)
+{
+	struct tui *tui;
+
+	if (term_open(error))
+		return NULL;
+	tui = allocate(1, sizeof(*tui));
+	tui->view = view;
+	tui_switch(tui, branches ? &branches_screen : &cpus_screen);
+	return tui;
+}
+
+void tui_close(struct tui *tui)
+{
+	term_close();
+	for (int i = 0; i < SCREENS; i++)
+		pane_free(&tui->panes[i]);
+	pane_free(&tui->detail);
+	vec_free(&tui->rows);
+	vec_free(&tui->detail_rows);
+	vec_free(&tui->sites);
+	branch_table_free(&tui->branches);
+	canvas_free(&tui->canvas);
+	free(tui);
+}
+
+static void draw(struct tui *tui)
+{
+	struct area area = { &tui->canvas };
+
+	term_prepare(&tui->canvas);
+	area.end = tui->canvas.height;
+	if (tui->canvas.width < MIN_WIDTH || tui->canvas.height < MIN_HEIGHT) {
+		area_wrap(&area, area.end, STYLE_PLAIN, "The window is too small. q quits.");
+	} else if (tui->helping) {
+		keys_draw_help(tui, &area);
+	} else {
+		border_draw(tui, &area);
+		tui_place(tui)->screen->draw(tui, tui_pane(tui), &area);
+	}
+	term_show(&tui->canvas);
+}
+
+void tui_refresh(struct tui *tui)
+{
+	tui_rebuild(tui);
+	draw(tui);
+}
+
+bool tui_wants_branches(const struct tui *tui)
+{
+	return tui->trail[tui->depth].screen->branch_records;
+}
+
+enum tui_request tui_input(struct tui *tui)
+{
+	bool branches = tui_wants_branches(tui);
+	enum tui_request request = TUI_NOTHING;
+	struct input input;
+
+	while (!request && term_read(&input)) {
+		request = keys_handle(tui, input);
+		if (tui_wants_branches(tui) != branches)
+			request = TUI_SAMPLERS;
+		// The next key may rely on the layout that this one leads to.
+		if (!request)
+			draw(tui);
+	}
+	return request;
+}
