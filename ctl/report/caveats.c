@@ -83,6 +83,12 @@ void caveats_gather(caveat_list *caveats, const struct symbols *symbols)
 	for (size_t i = 0; i < symbols->images.count; i++) {
 		const struct image *image = symbols->images.at[i];
 
+		if (image && image->superseded)
+			vec_push(
+				caveats,
+				format_string(
+					"%s has been rebuilt since; its symbols come from the copy at %s",
+					image->object.name, image->binary.path));
 		if (image && image->problem)
 			vec_push(&gaps,
 				 (struct gap){ image->problem, image->object.name, locations[i] });

@@ -18,16 +18,25 @@ static void search_debug(struct image *image)
 
 static void load_elf(struct image *image)
 {
+	static const char *const problems[] = {
+		[BINARY_MISSING] = "not found on this machine; give a copy with --symbols DIR",
+		[BINARY_DENIED] = "not readable by this user",
+		[BINARY_REPLACED] =
+			"rebuilt or replaced since the recording; give the old build with --symbols DIR",
+		[BINARY_ELSEWHERE] = "recorded on another kernel",
+	};
 	const struct image_context *context = image->context;
-	const char *problem;
+	enum whereabouts whereabouts;
 	Elf *elf;
 
-	image->binary = search_binary(&image->object, context->origin, &context->paths, &problem);
+	image->binary =
+		search_binary(&image->object, context->origin, &context->paths, &whereabouts);
 	elf = image->binary.elf;
 	if (!elf) {
-		image->problem = problem;
+		image->problem = problems[whereabouts];
 		return;
 	}
+	image->superseded = whereabouts == BINARY_REPLACED;
 	if (!elf_add_functions(elf, SHT_SYMTAB, &image->symtab)) {
 		search_debug(image);
 		image->stripped = !elf_add_functions(image->debug.elf, SHT_SYMTAB, &image->symtab);

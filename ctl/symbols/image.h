@@ -19,6 +19,7 @@ struct image {
 	struct elf_file binary, debug;
 	const char *problem; // why it has no symbols, or NULL
 	bool stripped;
+	bool superseded; // the binary is a saved copy, as the original has been rebuilt
 
 	// The rest is private.
 	struct symtab symtab;

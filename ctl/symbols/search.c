@@ -20,7 +20,6 @@ struct search {
 	uint64_t inode;
 	uint64_t older_than_ns;
 	uint32_t crc;
-	bool saw_other, denied;
 	struct elf_file found;
 };
 
@@ -48,28 +47,28 @@ static bool matches(const struct search *search, Elf *elf, int fd)
 	       (!search->older_than_ns || timespec_ns(&status.st_mtim) <= search->older_than_ns);
 }
 
-// Takes over `path`.
-static void try_path(struct search *search, char *path)
+// Takes over `path`, and does nothing else once the search has succeeded.
+static enum whereabouts try_path(struct search *search, char *path)
 {
 	int fd = search->found.elf ? -1 : file_open_regular(path);
-	Elf *elf = NULL;
+	enum whereabouts result = errno == EACCES ? BINARY_DENIED : BINARY_MISSING;
+	Elf *elf;
 
 	if (fd >= 0) {
 		elf_version(EV_CURRENT);
 		elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+		result = BINARY_REPLACED;
 		if (elf_kind(elf) == ELF_K_ELF && matches(search, elf, fd) &&
 		    !elf_cntl(elf, ELF_C_FDREAD)) {
-			search->found = (struct elf_file){ elf, path };
-			close(fd);
-			return;
+			search->found = (struct elf_file){ elf, copy_string(path) };
+			result = BINARY_FOUND;
+		} else {
+			elf_end(elf);
 		}
-		search->saw_other |= path[0] != '/' || strncmp(path, "/proc/", 6) != 0;
 		close(fd);
-	} else if (errno == EACCES && strncmp(path, "/proc/", 6) != 0) {
-		search->denied = true;
 	}
-	elf_end(elf);
 	free(path);
+	return result;
 }
 
 static char *by_build_id(const char *root, const struct build_id *id, const char *ending)
@@ -118,39 +117,47 @@ static struct elf_file search_vdso(const struct object *object, const struct ori
 				  copy_string(object->path) };
 }
 
+// While the process lives, these reach deleted files and those inside containers.
+static void try_process(struct search *search, const struct object *object)
+{
+	if (!search->id.size && !search->inode)
+		return;
+	try_path(search, format_string("/proc/%d/root%s", object->pid, object->path));
+	try_path(search, format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, object->pid,
+				       object->start, object->end));
+	try_path(search, format_string("/proc/%d/exe", object->pid));
+}
+
+static void try_copies(struct search *search, const struct object *object,
+		       const struct origin *origin)
+{
+	if (!search->id.size)
+		return;
+	if (origin->directory)
+		try_path(search, format_string("%s/%s", origin->directory, object->name));
+	try_path(search, search_cache_path(&search->id, "elf"));
+}
+
 struct elf_file search_binary(const struct object *object, const struct origin *origin,
-			      const struct symbol_paths *paths, const char **problem)
+			      const struct symbol_paths *paths, enum whereabouts *whereabouts)
 {
 	struct search search = { object->build_id };
-	const char *name = object->name;
+	enum whereabouts at_path;
 
-	*problem = "recorded on another kernel";
+	*whereabouts = BINARY_ELSEWHERE;
 	if (object->kind == OBJECT_VDSO)
 		return search_vdso(object, origin);
 	// Without a build ID, the user's word is all there is to go by.
 	if (paths->directory) {
 		try_path(&search, format_string("%s%s", paths->directory, object->path));
-		try_path(&search, format_string("%s/%s", paths->directory, name));
+		try_path(&search, format_string("%s/%s", paths->directory, object->name));
 	}
 	search.inode = object->inode;
 	search.older_than_ns = origin->written_ns;
-	try_path(&search, copy_string(object->path));
-	// While the process lives, these reach deleted files and those inside containers.
-	if (search.id.size || search.inode) {
-		try_path(&search, format_string("/proc/%d/root%s", object->pid, object->path));
-		try_path(&search, format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-						object->pid, object->start, object->end));
-		try_path(&search, format_string("/proc/%d/exe", object->pid));
-	}
-	if (search.id.size && origin->directory)
-		try_path(&search, format_string("%s/%s", origin->directory, name));
-	if (search.id.size)
-		try_path(&search, search_cache_path(&search.id, "elf"));
-	*problem =
-		search.saw_other
-			? "rebuilt or replaced since the recording; give the old build with --symbols DIR"
-		: search.denied ? "not readable by this user"
-				: "not found on this machine; give a copy with --symbols DIR";
+	at_path = try_path(&search, copy_string(object->path));
+	try_process(&search, object);
+	*whereabouts = search.found.elf ? BINARY_FOUND : at_path;
+	try_copies(&search, object, origin);
 	return search.found;
 }
 

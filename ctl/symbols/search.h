@@ -17,10 +17,18 @@ struct elf_file {
 	char *path;
 };
 
+enum whereabouts {
+	BINARY_FOUND,
+	BINARY_MISSING,
+	BINARY_DENIED,
+	BINARY_REPLACED,
+	BINARY_ELSEWHERE, // in another kernel
+};
+
 void elf_file_close(struct elf_file *file);
-// On failure `*problem` says why.
+// `whereabouts` tells of the original, even if a copy stands in for it.
 struct elf_file search_binary(const struct object *object, const struct origin *origin,
-			      const struct symbol_paths *paths, const char **problem);
+			      const struct symbol_paths *paths, enum whereabouts *whereabouts);
 struct elf_file search_vmlinux(const struct build_id *id, const char *release,
 			       const struct symbol_paths *paths);
 struct elf_file search_debug_file(const struct object *object, const struct elf_file *binary,
