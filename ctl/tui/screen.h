@@ -57,6 +57,9 @@ static inline struct place *tui_place(struct tui *tui)
 	return &tui->trail[tui->depth];
 }
 
+// With no terminal; tui_paint() draws on its canvas.
+struct tui *tui_new(struct view *view, bool branches);
+void tui_paint(struct tui *tui);
 struct pane *tui_pane(struct tui *tui);
 void tui_rebuild(struct tui *tui);
 // Shows a screen for the whole machine.

@@ -37,16 +37,18 @@ void tui_descend(struct tui *tui, struct place place)
 	pane_free(tui_pane(tui));
 }
 
-struct tui *tui_open(struct view *view, bool branches, struct error *error)
+struct tui *tui_new(struct view *view, bool branches)
 {
-	struct tui *tui;
+	struct tui *tui = allocate(1, sizeof(*tui));
 
-	if (term_open(error))
-		return NULL;
-	tui = allocate(1, sizeof(*tui));
 	tui->view = view;
 	tui_switch(tui, branches ? &branches_screen : &cpus_screen);
 	return tui;
+}
+
+struct tui *tui_open(struct view *view, bool branches, struct error *error)
+{
+	return term_open(error) ? NULL : tui_new(view, branches);
 }
 
 void tui_close(struct tui *tui)
@@ -63,12 +65,10 @@ void tui_close(struct tui *tui)
 	free(tui);
 }
 
-static void draw(struct tui *tui)
+void tui_paint(struct tui *tui)
 {
-	struct area area = { &tui->canvas };
+	struct area area = { &tui->canvas, 0, tui->canvas.height };
 
-	term_prepare(&tui->canvas);
-	area.end = tui->canvas.height;
 	if (tui->canvas.width < MIN_WIDTH || tui->canvas.height < MIN_HEIGHT) {
 		area_wrap(&area, area.end, STYLE_PLAIN, "The window is too small. q quits.");
 	} else if (tui->helping) {
@@ -77,6 +77,12 @@ static void draw(struct tui *tui)
 		border_draw(tui, &area);
 		tui_place(tui)->screen->draw(tui, tui_pane(tui), &area);
 	}
+}
+
+static void draw(struct tui *tui)
+{
+	term_prepare(&tui->canvas);
+	tui_paint(tui);
 	term_show(&tui->canvas);
 }
 
