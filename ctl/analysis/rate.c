@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#define Z_95 1.96
 #define MIN_CLUSTERS 10
 #define MAX_MARGIN 0.10
 

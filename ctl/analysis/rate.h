@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// Standard errors to either side of a 95% interval.
+#define Z_95 1.96
+
 // All zeros is empty.
 struct rate_tally {
 	uint64_t cluster; // the open one

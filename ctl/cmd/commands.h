@@ -11,6 +11,7 @@
 	X(record) \
 	X(report) \
 	X(branches) \
+	X(diff) \
 	X(list) \
 	X(doctor)
 // clang-format on

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cmd/shelving.h"
 #include "perfdata/read.h"
 #include "pmu/request.h"
 #include "report/caveats.h"
@@ -66,6 +67,7 @@ int input_open(struct input *input, const struct input_options *options,
 	const struct target_options *target = &options->target;
 	bool targeted = target->all || target->scope.pids.count ||
 			cpuset_count(&target->scope.cpus) || target->duration_ns;
+	struct symbol_paths paths = options->view.paths;
 	struct source *source;
 
 	*input = (struct input){ .filter = options->view.filter };
@@ -83,7 +85,8 @@ int input_open(struct input *input, const struct input_options *options,
 		return -1;
 	}
 	input->profile = profile_new(source);
-	input->symbols = symbols_new(input->profile, &options->view.paths);
+	paths.shelf = shelving_directory();
+	input->symbols = symbols_new(input->profile, &paths);
 	return 0;
 }
 
@@ -145,11 +148,15 @@ void input_warn(const struct input *input, json_t *json)
 		json_object_set_new(json, "notes", json_array());
 	caveats_gather(&caveats, input->symbols);
 	vec_for_each(caveat, &caveats) {
+		char *text = input->one_of_several ? format_string("%s: %s", input->name, *caveat)
+						   : copy_string(*caveat);
+
 		fputs("pmuscope: ", stderr);
-		text_print(stderr, *caveat, 0);
+		text_print(stderr, text, 0);
 		fputc('\n', stderr);
 		if (json)
-			json_array_append_new(json_object_get(json, "notes"), json_text(*caveat));
+			json_array_append_new(json_object_get(json, "notes"), json_text(text));
+		free(text);
 	}
 	caveats_free(&caveats);
 }

@@ -30,7 +30,8 @@ struct input {
 	struct profile *profile;
 	struct symbols *symbols;
 	struct filter filter;
-	uint64_t admitted; // samples
+	uint64_t admitted;   // samples
+	bool one_of_several; // so that warnings must name it
 
 	// The rest is private.
 	struct capture *capture;

@@ -7,6 +7,7 @@
 #include "cmd/commands.h"
 #include "cmd/output.h"
 #include "cmd/sampling.h"
+#include "cmd/shelving.h"
 #include "perfdata/write.h"
 
 struct record_options {
@@ -51,8 +52,10 @@ static int copy(struct source *source, int fd, struct error *error)
 	while ((result = source->read(source, &run, error)) > 0 &&
 	       !(result = perfdata_write_run(writer, &run, error)))
 		continue;
-	if (!result)
+	if (!result) {
+		shelving_keep(perfdata_write_objects(writer));
 		return perfdata_write_finish(writer, error);
+	}
 	perfdata_write_abandon(writer);
 	return -1;
 }

@@ -135,6 +135,11 @@ int perfdata_write_run(struct perfdata_writer *writer, const struct record_run *
 	return append(writer, run->data, run->size, error);
 }
 
+const struct objects *perfdata_write_objects(const struct perfdata_writer *writer)
+{
+	return &writer->objects;
+}
+
 static int finish(struct perfdata_writer *writer, blob *features, struct error *error)
 {
 	struct file_header *header = &writer->header;

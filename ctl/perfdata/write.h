@@ -3,7 +3,7 @@
 // with every whole record, and says that it was cut.
 #pragma once
 
-#include "profile/source.h"
+#include "profile/object.h"
 
 struct perfdata_writer;
 
@@ -14,6 +14,8 @@ struct perfdata_writer *perfdata_write_start(int fd, const struct source *source
 // One write(2), with no copy. A run of nothing but FINISHED_ROUND waits for the next run.
 int perfdata_write_run(struct perfdata_writer *writer, const struct record_run *run,
 		       struct error *error);
+// What the records so far have mapped.
+const struct objects *perfdata_write_objects(const struct perfdata_writer *writer);
 // Adds the description of this machine, the command line of this process and the build IDs of the
 // kernel and of every mapped file. Frees the writer, also on failure.
 int perfdata_write_finish(struct perfdata_writer *writer, struct error *error);

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "symbols/shelf.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -129,10 +130,12 @@ static void try_process(struct search *search, const struct object *object)
 }
 
 static void try_copies(struct search *search, const struct object *object,
-		       const struct origin *origin)
+		       const struct origin *origin, const char *shelf)
 {
 	if (!search->id.size)
 		return;
+	if (shelf)
+		try_path(search, shelf_path(shelf, &search->id));
 	if (origin->directory)
 		try_path(search, format_string("%s/%s", origin->directory, object->name));
 	try_path(search, search_cache_path(&search->id, "elf"));
@@ -157,7 +160,7 @@ struct elf_file search_binary(const struct object *object, const struct origin *
 	at_path = try_path(&search, copy_string(object->path));
 	try_process(&search, object);
 	*whereabouts = search.found.elf ? BINARY_FOUND : at_path;
-	try_copies(&search, object, origin);
+	try_copies(&search, object, origin, paths->shelf);
 	return search.found;
 }
 

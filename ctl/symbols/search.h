@@ -6,10 +6,11 @@
 
 #include "profile/object.h"
 
-// What the user said about where to look. Either may be NULL.
+// What the user said about where to look. Any may be NULL.
 struct symbol_paths {
 	const char *directory;
 	const char *kallsyms;
+	const char *shelf;
 };
 
 struct elf_file {
