@@ -129,25 +129,33 @@ static void survey_functions(struct findings *findings, const struct sums *funct
 	vec_free(&objects.all);
 }
 
-static void find_line(struct findings *findings, const struct sums *locations,
+static uint32_t leaf_of(const struct hotspots *hotspots, const struct hot_tally *tally)
+{
+	size_t depth;
+
+	return *hotspots_stack(hotspots, tally, &depth);
+}
+
+static void find_line(struct findings *findings, const struct hotspots *hotspots,
 		      struct symbols *symbols, const struct sum *hottest)
 {
 	struct table first_on_line = { 0 };
 	struct source_frame frames[MAX_FRAMES];
 	struct sums lines = { 0 };
 
-	vec_for_each(sum, &locations->all) {
+	vec_for_each(tally, &hotspots->tallies) {
+		uint32_t location = leaf_of(hotspots, tally);
 		struct source_line line;
 
-		if (sum->event != hottest->event ||
-		    symbols_function(symbols, sum->id) != hottest->id)
+		if (hotspots_context(hotspots, tally->context).event != hottest->event ||
+		    symbols_function(symbols, location) != hottest->id)
 			continue;
-		line = symbols_line(symbols, sum->id);
+		line = symbols_line(symbols, location);
 		if (line.path)
 			add_to(&lines,
 			       table_intern(&first_on_line, (uintptr_t)line.path, line.number,
-					    sum->id),
-			       0, &sum->amount);
+					    location),
+			       0, &tally->amount);
 	}
 	rank(&lines);
 	if (lines.all.count) {
@@ -200,7 +208,7 @@ static const struct sum *choose_hottest(const struct sums *functions, const stru
 	return functions->all.at;
 }
 
-static void conclude(struct findings *findings, const struct sums *locations,
+static void conclude(struct findings *findings, const struct hotspots *hotspots,
 		     const struct sums *functions, struct symbols *symbols)
 {
 	const struct profile *profile = symbols->profile;
@@ -216,7 +224,7 @@ static void conclude(struct findings *findings, const struct sums *locations,
 	survey_functions(findings, functions, symbols, total.weight);
 	compare_events(findings, functions, symbols, hottest);
 	if (findings->function && findings->function_share >= LINE_WORTHY_SHARE)
-		find_line(findings, locations, symbols, hottest);
+		find_line(findings, hotspots, symbols, hottest);
 	if (profile->totals.mispredicted && total.samples == profile->totals.samples &&
 	    trigger_at(profile->source, hottest->event) > TRIGGER_MISPREDICTS)
 		findings->mispredicted_share = (double)profile->totals.mispredicted /
@@ -226,25 +234,19 @@ static void conclude(struct findings *findings, const struct sums *locations,
 bool findings_gather(struct findings *findings, const struct hotspots *hotspots,
 		     struct symbols *symbols, const struct filter *filter)
 {
-	struct sums locations = { 0 }, functions = { 0 };
+	struct sums functions = { 0 };
 
 	*findings = (struct findings){ .ipc = NAN, .mispredicted_share = NAN };
 	vec_for_each(tally, &hotspots->tallies) {
-		size_t depth;
+		uint32_t location = leaf_of(hotspots, tally);
 
-		add_to(&locations, *hotspots_stack(hotspots, tally, &depth),
-		       hotspots_context(hotspots, tally->context).event, &tally->amount);
-	}
-	table_free(&locations.index);
-	vec_for_each(sum, &locations.all) {
-		if (filter_admits_object(filter, profile_object(symbols->profile, sum->id)))
-			add_to(&functions, symbols_function(symbols, sum->id), sum->event,
-			       &sum->amount);
+		if (filter_admits_object(filter, profile_object(symbols->profile, location)))
+			add_to(&functions, symbols_function(symbols, location),
+			       hotspots_context(hotspots, tally->context).event, &tally->amount);
 	}
 	rank(&functions);
 	if (functions.all.count)
-		conclude(findings, &locations, &functions, symbols);
-	vec_free(&locations.all);
+		conclude(findings, hotspots, &functions, symbols);
 	vec_free(&functions.all);
 	return findings->samples;
 }

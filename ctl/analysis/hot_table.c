@@ -13,7 +13,7 @@ struct builder {
 	struct symbols *symbols;
 	struct pool code_keys, file_names;
 	VEC(struct hot_code) codes;
-	VEC(struct span) spans; // by location
+	VEC(struct span) spans; // by location, or by function where that is all that matters
 	VEC(uint32_t) span_codes;
 	struct table row_index;
 	VEC(uint32_t) path;
@@ -65,8 +65,12 @@ static void name_location(struct builder *builder, uint32_t location)
 
 static void extend_path(struct builder *builder, uint32_t location, uint32_t context)
 {
-	struct span *span = vec_grow_to(&builder->spans, location);
 	struct hot_table *table = builder->table;
+	bool by_function = (table->request.by & (BY_FUNCTION | BY_LINE)) == BY_FUNCTION &&
+			   !table->request.inlined;
+	struct span *span =
+		vec_grow_to(&builder->spans,
+			    by_function ? symbols_function(builder->symbols, location) : location);
 
 	if (!span->count) {
 		span->first = builder->span_codes.count;
@@ -74,6 +78,8 @@ static void extend_path(struct builder *builder, uint32_t location, uint32_t con
 		span->count = builder->span_codes.count - span->first;
 	}
 	for (size_t i = 0; i < span->count; i++) {
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a span with a count has
+		// codes
 		uint32_t code = builder->span_codes.at[span->first + i];
 		uint32_t row = table_element(&builder->row_index, &table->rows, code, context,
 					     (struct hot_row){

@@ -38,11 +38,25 @@ static uint32_t place_of(struct hotspots *hotspots, const struct sample *sample)
 			stack_of(hotspots->profile, sample, stack) * sizeof(*stack));
 }
 
+// Most places are seen in one context only, and an array costs fewer cache misses than a table.
+static struct hot_tally *tally_of(struct hotspots *hotspots, uint32_t context, uint32_t place)
+{
+	uint32_t *first = vec_grow_to(&hotspots->first_tally, place);
+	struct hot_tally fresh = { context, place };
+
+	if (!*first) {
+		vec_push(&hotspots->tallies, fresh);
+		*first = hotspots->tallies.count;
+	}
+	if (hotspots->tallies.at[*first - 1].context == context)
+		return &hotspots->tallies.at[*first - 1];
+	return table_element(&hotspots->other_tallies, &hotspots->tallies, place, context, fresh);
+}
+
 void hotspots_add(struct hotspots *hotspots, const struct sample *sample)
 {
 	uint32_t context = context_of(hotspots, sample), place = place_of(hotspots, sample);
-	struct hot_tally *tally = table_element(&hotspots->index, &hotspots->tallies, place,
-						context, (struct hot_tally){ context, place });
+	struct hot_tally *tally = tally_of(hotspots, context, place);
 	double period = (double)sample->period;
 
 	hot_amount_add(&tally->amount, &(struct hot_amount){ 1, period, period * period });
@@ -53,5 +67,6 @@ void hotspots_free(struct hotspots *hotspots)
 	pool_free(&hotspots->contexts);
 	pool_free(&hotspots->stacks);
 	vec_free(&hotspots->tallies);
-	table_free(&hotspots->index);
+	vec_free(&hotspots->first_tally);
+	table_free(&hotspots->other_tallies);
 }

@@ -53,7 +53,8 @@ struct hotspots {
 
 	struct pool contexts, stacks;
 	VEC(struct hot_tally) tallies;
-	struct table index;
+	VEC(uint32_t) first_tally; // by place, plus one
+	struct table other_tallies;
 	uint32_t last_context;
 };
 

@@ -50,6 +50,8 @@ char *format_string(const char *format, ...) __attribute__((returns_nonnull, for
 			       (index_ + 1 - (vec)->count) * sizeof(*(vec)->at)); \
 			(vec)->count = index_ + 1;                                \
 		}                                                                 \
+		if (!(vec)->at)                                                   \
+			__builtin_unreachable();                                  \
 		&(vec)->at[index_];                                               \
 	})
 

@@ -5,20 +5,29 @@
 #include <stdbool.h>
 #include <string.h>
 
-static bool is_sorted(const struct symtab *symtab)
-{
-	for (size_t i = 1; i < symtab->symbols.count; i++) {
-		if (symtab->symbols.at[i].start < symtab->symbols.at[i - 1].start)
-			return false;
-	}
-	return true;
-}
-
 static int by_start(const void *a, const void *b)
 {
 	const struct symbol *x = a, *y = b;
 
 	return THREE_WAY(x->start, y->start);
+}
+
+// Tables tend to be sorted but for their ends: modules in kallsyms, PLT stubs in a binary.
+static void sort(struct symbol *all, size_t count)
+{
+	size_t sorted = 1, rest;
+	struct symbol *tail;
+
+	while (sorted < count && all[sorted].start >= all[sorted - 1].start)
+		sorted++;
+	rest = count - sorted;
+	tail = memcpy(allocate(rest, sizeof(*all)), all + sorted, rest * sizeof(*all));
+	qsort(tail, rest, sizeof(*all), by_start);
+	while (rest)
+		all[--count] = sorted && all[sorted - 1].start > tail[rest - 1].start
+				       ? all[--sorted]
+				       : tail[--rest];
+	free(tail);
 }
 
 // The same choice as perf's, so that both tools show the same names.
@@ -39,8 +48,7 @@ void symtab_finish(struct symtab *symtab)
 
 	if (!symtab->symbols.count)
 		return;
-	if (!is_sorted(symtab))
-		vec_sort(&symtab->symbols, by_start);
+	sort(symtab->symbols.at, symtab->symbols.count);
 	vec_for_each(symbol, &symtab->symbols) {
 		if (symbol->start == last->start) {
 			if (is_better(symbol, last))

@@ -12,14 +12,14 @@ SOURCE = """\
 volatile int sink;
 static inline __attribute__((always_inline)) void helper(int n)
 {
-	sink = n / sink;
+    sink = n / sink;
 }
 __attribute__((noipa)) void leaf(int n) { helper(n); sink++; }
 __attribute__((noipa)) void left(int n) { leaf(n); sink++; }
 __attribute__((noipa)) void right(int n) { if (n) right(n - 1); leaf(n); sink++; }
 __attribute__((noipa)) void *my_malloc(void) { return 0; }
 int main(int n, char **v) { left(n); right(n); return 0; }
-""".expandtabs()
+"""
 
 
 @pytest.fixture(scope="module")

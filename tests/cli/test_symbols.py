@@ -94,7 +94,8 @@ def test_a_linked_debug_file_is_used_only_if_it_matches(look_up, tmp_path, flags
 
 
 def test_a_debug_file_by_build_id(look_up, app, tmp_path):
-    debug = tmp_path / "store/.build-id" / app.build_id.hex()[:2] / f"{app.build_id.hex()[2:]}.debug"
+    digits = app.build_id.hex()
+    debug = tmp_path / "store/.build-id" / digits[:2] / f"{digits[2:]}.debug"
     debug.parent.mkdir(parents=True)
     output_of("objcopy", "--only-keep-debug", app.path, debug)
     output_of("strip", app.path)
