@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The `vm` fixture. A test names its machines with vm.machine.on()."""
+
+import pytest
+
+from vm.machine import Machine
+
+
+def pytest_collection_modifyitems(items):
+    """Puts the tests of one machine together, so that they share one boot."""
+    def machine(item):
+        return str(getattr(item, "callspec", None) and item.callspec.params.get("vm") or "")
+
+    items.sort(key=machine)
+
+
+@pytest.fixture(scope="session")
+def booted():
+    """The one machine that this worker keeps running, if any."""
+    machines = []
+    yield machines
+    for machine in machines:
+        machine.close()
+
+
+@pytest.fixture
+def vm(request, booted):
+    if booted and booted[0].spec != request.param:
+        booted.pop().close()
+    if not booted:
+        booted.append(Machine(request.param))
+    yield booted[0]
+    booted[0].tidy()

@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""An emulated machine for tests: it boots once and runs many commands."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .rig import link
+from .rig.spec import Spec
+
+DEFAULT_SECONDS = 600
+
+
+class Machine:
+    """Commands run as root in `scratch`, a folder with the same path on the host."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.scratch = Path(tempfile.mkdtemp(prefix="pmuscope-scratch-"))
+        self.scratch.chmod(0o777)
+        # What the kernel printed, at warning level or above, during the last command.
+        self.console = ""
+        self._link: link.Link | None = None
+
+    def _running(self) -> link.Link:
+        if not self._link or not self._link.alive:
+            self.halt()
+            self._link = link.Link(self.spec, self.scratch)
+        return self._link
+
+    def halt(self) -> None:
+        """The next command boots afresh."""
+        if self._link:
+            self._link.close()
+        self._link = None
+
+    def close(self) -> None:
+        self.halt()
+        shutil.rmtree(self.scratch)
+
+    def _check_console(self, expected: str | None = None) -> None:
+        try:
+            self.console = self._running().check_console(expected)
+        except link.KernelTrouble:
+            self.halt()
+            raise
+
+    def run(self, script: str, timeout: float = DEFAULT_SECONDS, check: bool = True,
+            kernel_may_say: str | None = None) -> subprocess.CompletedProcess[str]:
+        """Runs bash text, with -e and pipefail. What it leaves running lives until tidy().
+
+        Fails on a kernel warning, except in lines that match the pattern kernel_may_say.
+        """
+        streams = {link.OUTPUT: bytearray(), link.ERRORS: bytearray()}
+        with open(os.devnull, "rb") as nothing:
+            status = self._running().execute(
+                ["bash", "-eo", "pipefail", "-c", script], nothing.fileno(),
+                lambda kind, data: streams[kind].extend(data), timeout)
+        self._check_console(kernel_may_say)
+        stdout, stderr = (data.decode(errors="replace") for data in streams.values())
+        if check and status:
+            pytest.fail(f"exit status {status} from: {script}\n{stdout[-4000:]}{stderr[-4000:]}"
+                        f"{self.console}")
+        return subprocess.CompletedProcess(script, status, stdout, stderr)
+
+    def json(self, script: str, **options: Any) -> Any:
+        """The script's output, which must be one JSON value."""
+        return json.loads(self.run(script, **options).stdout)
+
+    def json_lines(self, script: str, **options: Any) -> list[Any]:
+        return [json.loads(line) for line in self.run(script, **options).stdout.splitlines()]
+
+    def meter(self, command: str, **options: Any) -> Any:
+        """What pmu-meter counted during one command, which may start with --sites."""
+        return json.loads(self.run(f"pmu-meter {command}", **options).stdout.splitlines()[-1])
+
+    def msr(self, *accesses: str, cpu: int = 0) -> list[int | str]:
+        """Each of "38f" or "38f=7" (hexadecimal) gives a number, "ok" or "fault"."""
+        answers = self.run(f"pmu-msr {cpu} {' '.join(accesses)}").stdout.split()
+        return [answer if answer in ("ok", "fault") else int(answer, 16) for answer in answers]
+
+    def tidy(self) -> None:
+        """Kills whatever is still running, and empties the scratch folder."""
+        if self._link and self._link.alive:
+            self._link.send(link.KILL_ALL)
+            self._link.receive(time.monotonic() + DEFAULT_SECONDS)
+            self._check_console()
+        for entry in self.scratch.iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+
+
+def on(*machines: str | Spec) -> pytest.MarkDecorator:
+    """Runs a test with each of these as its `vm`: "zen4", "zen4-6.1" or a Spec."""
+    def parse(name: str) -> Spec:
+        cpu, _, kernel = name.partition("-")
+        return Spec(cpu, kernel or Spec.kernel)
+
+    specs = [parse(machine) if isinstance(machine, str) else machine for machine in machines]
+    return pytest.mark.parametrize("vm", [
+        pytest.param(spec, id=str(spec), marks=pytest.mark.xdist_group(str(spec)))
+        for spec in specs], indirect=True)
