@@ -306,8 +306,9 @@ static struct plan_sampler describe(const struct choice *choice)
 				  counter->frequency ? counter->frequency : counter->period },
 	};
 
+	// Readers know ops by the raw event that perf hands to IBS, or by IBS's own bit.
 	if (ibs && number < 0)
-		sampler.attr.config = ops ? AMD_OPS : AMD_CYCLES;
+		sampler.attr.config = ops ? AMD_OPS | PMUSCOPE_IBS_COUNT_OPS : AMD_CYCLES;
 	return sampler;
 }
 
