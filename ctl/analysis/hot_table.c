@@ -78,8 +78,7 @@ static void extend_path(struct builder *builder, uint32_t location, uint32_t con
 		span->count = builder->span_codes.count - span->first;
 	}
 	for (size_t i = 0; i < span->count; i++) {
-		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a span with a count has
-		// codes
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): spans have codes
 		uint32_t code = builder->span_codes.at[span->first + i];
 		uint32_t row = table_element(&builder->row_index, &table->rows, code, context,
 					     (struct hot_row){
@@ -110,6 +109,8 @@ static void add_tally(struct builder *builder, const struct hot_tally *tally)
 	extend_path(builder, stack[0], tally->context);
 	for (size_t i = 1; i < depth && !table->request.flat; i++)
 		extend_path(builder, stack[i], tally->context);
+	if (!table->rows.at)
+		__builtin_unreachable();
 	row = &table->rows.at[builder->path.at[0]];
 	hot_amount_add(&row->self, &tally->amount);
 	hot_amount_add(vec_grow_to(&table->events, row->context.event), &tally->amount);

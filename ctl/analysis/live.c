@@ -124,7 +124,9 @@ void live_advance(struct live *live)
 		}
 		live->newer = branches_new(live->symbols);
 	}
-	if (live->profile->locations.count > MAX_LOCATIONS || objects->all.count > MAX_OBJECTS ||
+	symbols_refresh(live->symbols);
+	if (live->profile->locations.count > MAX_LOCATIONS ||
+	    live->symbols->functions.count > MAX_LOCATIONS || objects->all.count > MAX_OBJECTS ||
 	    objects->strings.items.count > MAX_STRINGS) {
 		forget(live);
 		profile_compact(live->profile);

@@ -2,9 +2,34 @@
 // Loads the symbols of each kind of object from where that kind keeps them.
 #include "symbols/image.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "symbols/elf.h"
 #include "symbols/listing.h"
+
+#define MAX_STATUS_BYTES (1 << 20)
+
+static void watch(struct image *image, const char *path)
+{
+	free(image->watched);
+	image->watched = copy_string(path);
+	if (stat(path, &image->watched_status))
+		image->watched_status = (struct stat){ 0 };
+}
+
+bool image_is_stale(const struct image *image)
+{
+	const struct stat *then = &image->watched_status;
+	struct stat now;
+
+	if (!image->watched || stat(image->watched, &now))
+		return false;
+	// A binary that was merely replaced lives on in our mapping.
+	if (now.st_ino != then->st_ino)
+		return image->object.kind == OBJECT_JIT;
+	return now.st_size != then->st_size ||
+	       timespec_ns(&now.st_mtim) != timespec_ns(&then->st_mtim);
+}
 
 static void search_debug(struct image *image)
 {
@@ -36,6 +61,8 @@ static void load_elf(struct image *image)
 		image->problem = problems[whereabouts];
 		return;
 	}
+	if (image->object.kind == OBJECT_FILE)
+		watch(image, image->binary.path);
 	image->superseded = whereabouts == BINARY_REPLACED;
 	if (!elf_add_functions(elf, SHT_SYMTAB, &image->symtab)) {
 		search_debug(image);
@@ -48,20 +75,38 @@ static void load_elf(struct image *image)
 	symtab_finish(&image->symtab);
 }
 
+// A process in a container writes the map in its own /tmp, under the PID that it knows.
+static char *contained_jit_map(int pid)
+{
+	char *path = format_string("/proc/%d/status", pid), *line;
+	size_t size;
+	char *status = file_read(path, MAX_STATUS_BYTES, &size);
+
+	free(path);
+	path = NULL;
+	line = status ? strstr(status, "\nNSpid:\t") : NULL;
+	if (line) {
+		*strchrnul(line + 1, '\n') = '\0';
+		path = format_string("/proc/%d/root/tmp/perf-%s.map", pid, strrchr(line, '\t') + 1);
+	}
+	free(status);
+	return path;
+}
+
 static void load_jit_map(struct image *image)
 {
-	const struct image_context *context = image->context;
-	const char *path = image->object.path;
-	char *given = NULL;
+	const char *directory = image->context->paths.directory, *usual = image->object.path;
+	char *paths[] = { directory ? format_string("%s%s", directory, strrchr(usual, '/')) : NULL,
+			  contained_jit_map(image->object.pid), copy_string(usual) };
 	size_t size;
 
-	if (context->paths.directory) {
-		given = format_string("%s%s", context->paths.directory, strrchr(path, '/'));
-		image->listing = file_read(given, MAX_LISTING_BYTES, &size);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		if (paths[i] && !image->listing) {
+			watch(image, paths[i]);
+			image->listing = file_read(paths[i], MAX_LISTING_BYTES, &size);
+		}
+		free(paths[i]);
 	}
-	if (!image->listing)
-		image->listing = file_read(path, MAX_LISTING_BYTES, &size);
-	free(given);
 	if (image->listing)
 		listing_parse_jit_map(image->listing, &image->symtab);
 	else
@@ -132,6 +177,7 @@ void image_close(struct image *image)
 	elf_file_close(&image->debug);
 	vec_free(&image->symtab.symbols);
 	free(image->listing);
+	free(image->watched);
 	free(image);
 }
 

@@ -2,6 +2,8 @@
 // Everything known about the code of one object, loaded on first use.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "symbols/kernel.h"
 #include "symbols/lines.h"
 
@@ -24,6 +26,8 @@ struct image {
 	// The rest is private.
 	struct symtab symtab;
 	char *listing;
+	char *watched; // the file whose change would make the image wrong, or NULL
+	struct stat watched_status;
 	uint64_t kernel_bias; // from an offset to an address of the kernel's table
 	uint64_t link_bias;   // from an offset to an address in vmlinux
 	bool in_kallsyms, debug_searched, lines_opened;
@@ -32,6 +36,8 @@ struct image {
 
 struct image *image_open(const struct object *object, struct image_context *context);
 void image_close(struct image *image);
+// Whether a JIT map has changed, or a binary has been overwritten where it lies.
+bool image_is_stale(const struct image *image);
 // The address at which an offset is linked, as objdump shows it; the offset itself if unknown.
 uint64_t image_address(const struct image *image, uint64_t offset);
 // The function around an offset, with its range as offsets. The name is NULL if it was stripped.

@@ -33,6 +33,31 @@ void symbols_free(struct symbols *symbols)
 	free(symbols);
 }
 
+void symbols_refresh(struct symbols *symbols)
+{
+	bool any = false;
+
+	vec_for_each(image, &symbols->images) {
+		if (*image && image_is_stale(*image)) {
+			image_close(*image);
+			*image = NULL;
+			any = true;
+		}
+	}
+	if (!any)
+		return;
+	vec_for_each(function, &symbols->functions) {
+		if (!symbols->images.at[function->object])
+			table_remove(&symbols->function_index,
+				     function->end ? function->start : UINT64_MAX,
+				     function->object);
+	}
+	vec_for_each(cached, &symbols->function_at) {
+		if (*cached && !symbols->images.at[symbols->functions.at[*cached - 1].object])
+			*cached = 0;
+	}
+}
+
 struct image *symbols_image(struct symbols *symbols, uint32_t object)
 {
 	struct image **image = vec_grow_to(&symbols->images, object);

@@ -40,6 +40,9 @@ struct symbols {
 // `paths` may be NULL. Make a new one after profile_compact().
 struct symbols *symbols_new(struct profile *profile, const struct symbol_paths *paths);
 void symbols_free(struct symbols *symbols);
+// For a long run: forgets what came from files that have since changed. Their functions get new
+// indexes.
+void symbols_refresh(struct symbols *symbols);
 
 struct image *symbols_image(struct symbols *symbols, uint32_t object);
 // An index into `functions`.

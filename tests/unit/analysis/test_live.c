@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The live feed shows what is recent, and does not grow.
 #include <stdio.h>
+#include <unistd.h>
 
 #include "analysis/live.h"
 #include "stream.h"
@@ -70,6 +71,35 @@ static void the_branch_table_follows_a_change(void **state)
 	vec_free(&stream.words);
 }
 
+static void code_that_is_generated_later_gets_its_name(void **state)
+{
+	char *path = format_string("/tmp/perf-%d.map", getpid());
+	struct live_scope all = { LIVE_ANY, LIVE_ANY };
+	live_rows rows = { 0 };
+	struct stream stream;
+	struct live *live;
+	FILE *map;
+
+	stream_init(&stream);
+	live = live_new(&stream.source, 2);
+	stream_mmap(&stream, getpid(), 0x1000, 0x1000, 0, "//anon");
+	stream_sample(&stream, getpid(), 0, 0x1010, false);
+	drain(live, &stream);
+	live_functions(live, all, 1, &rows);
+	assert_string_equal(rows.at[0].name, UNKNOWN_FUNCTION);
+	map = fopen(path, "w");
+	fputs("1000 20 compiled\n", map);
+	fclose(map);
+	live_advance(live);
+	live_functions(live, all, 1, &rows);
+	unlink(path);
+	assert_string_equal(rows.at[0].name, "compiled");
+	live_free(live);
+	vec_free(&rows);
+	vec_free(&stream.words);
+	free(path);
+}
+
 static void programs_that_come_and_go_are_forgotten(void **state)
 {
 	const struct profile *profile;
@@ -109,6 +139,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_cpu_shows_its_own_recent_work),
 		cmocka_unit_test(the_branch_table_follows_a_change),
+		cmocka_unit_test(code_that_is_generated_later_gets_its_name),
 		cmocka_unit_test(programs_that_come_and_go_are_forgotten),
 	};
 
