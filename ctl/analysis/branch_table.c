@@ -4,8 +4,6 @@
 
 #include "analysis/branches.h"
 
-// Between the figures of recent Intel and AMD cores.
-#define ASSUMED_PENALTY 16
 #define MIN_PENALTY 5
 #define MIN_TIMED 50
 #define MISS_RATE_OF_NOTE 0.05

@@ -15,6 +15,9 @@
 	(BRANCH_KINDS_INDIRECT | 1U << BRANCH_CONDITIONAL | 1U << BRANCH_RETURN | \
 	 1U << BRANCH_UNKNOWN)
 
+// Cycles lost to a misprediction, between the figures of recent Intel and AMD cores.
+#define ASSUMED_PENALTY 16
+
 struct branch_target {
 	uint32_t location;
 	const char *symbol;

@@ -164,13 +164,6 @@ static void time_branch(struct site_tally *site, const struct perf_branch_entry 
 	site->cycles[entry->mispred] += cycles < MAX_TIMED_CYCLES ? cycles : MAX_TIMED_CYCLES;
 }
 
-// Interrupts and system calls cross between the halves, from any instruction at all.
-static bool is_ordinary(const struct perf_branch_entry *entry)
-{
-	return entry->from && entry->to && (int64_t)(entry->from ^ entry->to) >= 0 &&
-	       entry->spec != PERF_BR_SPEC_WRONG_PATH && !entry->abort;
-}
-
 static void add_record(struct branches *branches, const struct sample *sample,
 		       const struct window *window, size_t i, bool filtered)
 {
@@ -233,7 +226,7 @@ void branches_add(struct branches *branches, const struct sample *sample)
 	branches->unscaled_samples += !window.scaled;
 	branches->repeats += window.repeat;
 	for (size_t i = window.first; i < window.end; i++) {
-		if (is_ordinary(&window.entries[i]))
+		if (window_is_ordinary(&window.entries[i]))
 			add_record(branches, sample, &window, i, rules->filtered);
 	}
 }

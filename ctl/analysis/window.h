@@ -42,3 +42,10 @@ struct window_rules window_rules_of(const struct source_event *event, const stru
 // Returns false if none of the sample's records count.
 bool window_open(struct window *window, struct window_rules *rules, struct window_memory *memory,
 		 const struct sample *sample);
+
+// Interrupts and system calls cross between the halves, from any instruction at all.
+static inline bool window_is_ordinary(const struct perf_branch_entry *entry)
+{
+	return entry->from && entry->to && (int64_t)(entry->from ^ entry->to) >= 0 &&
+	       entry->spec != PERF_BR_SPEC_WRONG_PATH && !entry->abort;
+}

@@ -30,12 +30,12 @@ struct input {
 	struct profile *profile;
 	struct symbols *symbols;
 	struct filter filter;
-	uint64_t admitted;   // samples
-	bool one_of_several; // so that warnings must name it
+	uint64_t admitted;	 // samples
+	bool one_of_several;	 // so that warnings must name it
+	struct capture *capture; // NULL for a recording
+	struct plan plan;
 
 	// The rest is private.
-	struct capture *capture;
-	struct plan plan;
 	uint64_t progress_due_ns;
 	bool progress_shown;
 };

@@ -2,6 +2,7 @@
 // An address space. Forked processes share one until either changes it; NULL is an empty one.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/alloc.h"
@@ -10,6 +11,7 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t bias; // an address plus this is the offset into the object
 	uint32_t object;
+	bool executable;
 };
 
 struct space {

@@ -142,7 +142,7 @@ static void apply_exit(struct tasks *tasks, const struct fork_record *record)
 static struct mapping mapping_of(const struct mmap_record *map, uint32_t index,
 				 enum object_kind kind)
 {
-	struct mapping mapping = { map->start, map->start + map->size, 0, index };
+	struct mapping mapping = { map->start, map->start + map->size, 0, index, map->executable };
 
 	if (mapping.end < mapping.start)
 		mapping.end = UINT64_MAX;

@@ -166,29 +166,37 @@ static bool descend(Dwarf_Die *die, uint64_t address)
 	return false;
 }
 
-size_t lines_inlined(struct lines *lines, uint64_t address, struct inlined_call *calls, size_t room)
+bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *unit, Dwarf_Die *function)
 {
-	struct range *range = find_range(&lines->unit_ranges, address), *function;
-	struct unit *unit;
-	size_t count = 0;
-	Dwarf_Die die;
+	struct range *range = find_range(&lines->unit_ranges, address);
+	struct unit *index;
 
 	if (!range)
-		return 0;
-	unit = &lines->units.at[range->unit];
-	if (!unit->indexed) {
-		dwarf_getfuncs(&range->die, add_function, &unit->functions, 0);
-		vec_sort(&unit->functions, by_start);
-		unit->indexed = true;
+		return false;
+	*unit = range->die;
+	index = &lines->units.at[range->unit];
+	if (!index->indexed) {
+		dwarf_getfuncs(unit, add_function, &index->functions, 0);
+		vec_sort(&index->functions, by_start);
+		index->indexed = true;
 	}
-	function = find_range(&unit->functions, address);
-	if (!function)
+	range = find_range(&index->functions, address);
+	if (range)
+		*function = range->die;
+	return range;
+}
+
+size_t lines_inlined(struct lines *lines, uint64_t address, struct inlined_call *calls, size_t room)
+{
+	Dwarf_Die unit, die;
+	size_t count = 0;
+
+	if (!lines_function(lines, address, &unit, &die))
 		return 0;
-	die = function->die;
 	for (int depth = 0; depth < MAX_SCOPE_DEPTH && count < room && descend(&die, address);
 	     depth++) {
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			calls[count++] = describe_call(&range->die, &die);
+			calls[count++] = describe_call(&unit, &die);
 	}
 	return count;
 }
