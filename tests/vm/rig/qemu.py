@@ -23,6 +23,8 @@ CONFIGURE = """--target-list=x86_64-softmmu --without-default-features --without
     --with-devices-x86_64=pmuscope --enable-tcg --enable-virtfs --enable-attr --enable-cap-ng
     --disable-install-blobs --with-git-submodules=ignore --disable-debug-info --disable-werror
     --disable-pie --disable-stack-protector --disable-qom-cast-debug --disable-fdt""".split()
+# Debian ships the 7.2.x releases as patches. These files' fixes keep SSE and BMI code correct.
+STABLE_FIXES = r"target/i386/(ops_sse\.h|tcg/(decode-new|emit)\.)|tcg/(optimize|tcg)\.c"
 MODEL_FLAGS = """-std=gnu11 -O2 -g -flto -fno-pie -Wall -Wextra -Werror
     -Wno-missing-field-initializers""".split()
 
@@ -45,6 +47,19 @@ def _fetch(build: cache.Build) -> Path:
     return tarball
 
 
+def _apply_stable_fixes(build: cache.Build, source: Path) -> None:
+    """From the rest of Debian's source package, which apt has checked against its signed index."""
+    for packaging in build.path.glob("qemu_*.debian.tar.xz"):
+        build.run("tar", "xf", packaging, "-C", source, "--no-same-owner", "debian/patches")
+    releases = sorted(source.glob("debian/patches/v7.2.*.diff"),
+                      key=lambda file: int(file.stem.rsplit(".", 1)[1]))
+    for release in releases:
+        for part in release.read_bytes().split(b"\ndiff --git a/"):
+            if re.match(STABLE_FIXES.encode(), part):
+                (build.path / "fix.patch").write_bytes(part + b"\n")
+                build.run("patch", "-p1", "-i", build.path / "fix.patch", cwd=source)
+
+
 def _drop_lines(path: Path, pattern: str) -> None:
     path.write_text(re.sub(rf"(?m)^{pattern}.*\n", "", path.read_text()))
 
@@ -53,6 +68,7 @@ def _build_objects(build: cache.Build) -> None:
     source, out = build.path / "source", build.path / "source/build"
     out.mkdir(parents=True)
     build.run("tar", "xf", _fetch(build), "-C", source, "--strip-components=1", "--no-same-owner")
+    _apply_stable_fixes(build, source)
     build.run("patch", "-p1", "--fuzz=0", "-i", PATCH, cwd=source)
     # Firmware comes from packages, and nothing here needs device trees.
     _drop_lines(source / "meson.build", r"subdir\('(pc-bios|tests)")
@@ -93,7 +109,7 @@ def _link(build: cache.Build, objects: Path) -> None:
 
 
 def emulator() -> Path:
-    base: list[str | Path] = [DEBIAN_SHA256, PATCH, *DEVICES, *CONFIGURE]
+    base: list[str | Path] = [DEBIAN_SHA256, STABLE_FIXES, PATCH, *DEVICES, *CONFIGURE]
 
     def link(build: cache.Build) -> None:
         _link(build, cache.piece("qemu", "QEMU (a few minutes, once)", base, _build_objects))
