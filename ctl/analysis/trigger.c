@@ -7,6 +7,7 @@
 #include "profile/record.h"
 
 #define ANY_MASK (-1)
+#define AMD_OPS 0xc1
 
 struct known_event {
 	unsigned int code;
@@ -37,7 +38,7 @@ static const struct known_event amd_events[] = {
 	{ 0xd1, ANY_MASK, TRIGGER_BRANCHES },	  { 0xc3, ANY_MASK, TRIGGER_MISPREDICTS },
 	{ 0xc5, ANY_MASK, TRIGGER_MISPREDICTS },  { 0xc9, ANY_MASK, TRIGGER_MISPREDICTS },
 	{ 0xca, ANY_MASK, TRIGGER_MISPREDICTS },  { 0x1c7, ANY_MASK, TRIGGER_MISPREDICTS },
-	{ 0xc0, ANY_MASK, TRIGGER_INSTRUCTIONS }, { 0xc1, ANY_MASK, TRIGGER_INSTRUCTIONS },
+	{ 0xc0, ANY_MASK, TRIGGER_INSTRUCTIONS }, { AMD_OPS, ANY_MASK, TRIGGER_INSTRUCTIONS },
 	{ 0x76, ANY_MASK, TRIGGER_CYCLES },	  { UINT32_MAX },
 };
 
@@ -77,8 +78,10 @@ enum trigger trigger_of(const struct source_event *event, const struct origin *o
 {
 	uint64_t config = event->attr.config;
 
+	// Our own recordings describe IBS as the ordinary event that it counts.
 	if (event_is_ibs_op(event))
-		return config & PMUSCOPE_IBS_COUNT_OPS ? TRIGGER_INSTRUCTIONS : TRIGGER_CYCLES;
+		return config & PMUSCOPE_IBS_COUNT_OPS || config == AMD_OPS ? TRIGGER_INSTRUCTIONS
+									    : TRIGGER_CYCLES;
 	switch (event->attr.type) {
 	case PERF_TYPE_HARDWARE:
 		return generic_trigger((uint32_t)config);

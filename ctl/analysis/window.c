@@ -5,7 +5,9 @@
 
 #define PRIVILEGES PERF_SAMPLE_BRANCH_PLM_ALL
 // Fewer records than this say too little of how fast the code ran.
-#define MIN_TIMED_RECORDS 8
+#define MIN_TIMED_RECORDS 6
+// How many branches an interrupt may trail the event that raised it.
+#define SKID_RECORDS 8
 
 struct window_rules window_rules_of(const struct source_event *event, const struct origin *origin)
 {
@@ -86,25 +88,27 @@ static bool assign_cluster(struct window *window, const struct window_rules *rul
 static bool weigh_by_speed(struct window *window, double share)
 {
 	const struct perf_branch_entry *entries = window->entries;
+	size_t timed = window->count - window->first + 1;
 	unsigned int total = 0;
 
-	for (size_t i = 0; i < window->count; i++)
-		total += entries[i].cycles;
-	if (window->count < MIN_TIMED_RECORDS || total < window->count / 2)
+	if (timed < MIN_TIMED_RECORDS)
 		return false;
-	share *= (double)(window->count - 2);
+	for (size_t i = window->first - 1; i < window->count; i++)
+		total += entries[i].cycles;
+	if (total < timed / 2)
+		return false;
+	share *= (double)(timed - 2);
 	for (size_t i = window->first; i < window->end; i++) {
 		unsigned int others = total - entries[i].cycles - entries[i - 1].cycles;
 
-		window->weights[i] =
-			share / (others < window->count ? (double)window->count : others);
+		window->weights[i] = share / (others < timed - 2 ? (double)(timed - 2) : others);
 	}
 	return true;
 }
 
 static void weigh(struct window *window, const struct window_rules *rules, uint64_t period)
 {
-	size_t usual = rules->depth > window->first ? rules->depth - window->first : 1;
+	size_t usual = rules->depth - window->first;
 	double share = (double)period / (double)(usual < period ? usual : period);
 
 	window->scaled = !rules->filtered && !rules->ibs && rules->trigger == TRIGGER_CYCLES &&
@@ -130,8 +134,10 @@ bool window_open(struct window *window, struct window_rules *rules, struct windo
 		count--;
 	window->entries = sample->branches;
 	window->count = count;
-	// The stall after a misprediction attracts samples by time, which then find it the newest.
-	window->first = !rules->ibs && trigger_is_time(rules->trigger);
+	// The stall after a misprediction attracts samples by time, which find it among the newest.
+	window->first = 0;
+	if (!rules->ibs && trigger_is_time(rules->trigger))
+		window->first = count < 2 * SKID_RECORDS ? (count + 1) / 2 : SKID_RECORDS;
 	if (count <= window->first || !assign_cluster(window, rules, memory, sample))
 		return false;
 	if (count > rules->depth)

@@ -238,6 +238,14 @@ def test_raw_ibs_samples(analyse, app):
     assert site["cycles_lost"] == 50 * 10007 * site["penalty"]
 
 
+@pytest.mark.parametrize("event, scaled", [(Event("ibs_op", 4, 0xc1, BRANCH_STACK), True),
+                                           (Event("ibs_op", 4, 0, BRANCH_STACK), False)])
+def test_ibs_samples_with_one_record_each(analyse, app, chance, event, scaled):
+    site = only_site(analyse, record(app, event, [calls(app, chance, 1, count=1)] * 20))
+    assert site["taken"] == 20
+    assert site["cycles_lost"] == (20 * 10007 * site["penalty"] if scaled else None)
+
+
 def test_trace(analyse, app):
     recording = record(app, taken_branches(), [[Branch(app.call, app.children[1], True, 21),
                                                 Branch(app.children[1], 0x1234)]] * 2)
