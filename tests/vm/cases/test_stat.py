@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`stat` against workloads with known answers, and against stock perf."""
+import pytest
+from pytest import approx
+
+from vm.machine import on
+from vm.rig.spec import CPUS
+
+BOTH_KERNELS = ["skylake", "skylake-6.1", "zen4", "zen4-6.1"]
+EVERY_CPU = [*CPUS, "skylake-6.1", "zen4-6.1"]
+# `loop` runs four instructions, one of them a branch, for each.
+ITERATIONS = 10_000_000
+LOOP = f"loop {ITERATIONS}"
+
+
+def counts(result):
+    return {event["name"]: event["count"] for event in result["events"]}
+
+
+def stat(vm, arguments):
+    return vm.json(f"pmuscope stat --json {arguments}")
+
+
+def one_of_each_kind(vm):
+    return (0, 1) if vm.spec.cpu == "alderlake" else (1,)
+
+
+def perf_stat(vm, events, command):
+    """Sums over kinds of core. Each kind's event runs only while the command is on that kind."""
+    lines = vm.run(f"perf stat -x';' --no-scale -e {','.join(events)} -- {command}").stderr
+    totals = dict.fromkeys(events, 0)
+    for fields in (line.split(";") for line in lines.splitlines()):
+        if len(fields) > 2 and fields[0].isdigit():
+            name = fields[2].split("/")[1] if "/" in fields[2] else fields[2]
+            totals[next(event for event in events
+                        if event.split(":")[0] == name.split(":")[0])] += int(fields[0])
+    return totals
+
+
+@on(*EVERY_CPU)
+def test_a_loop_of_known_length(vm):
+    for cpu in one_of_each_kind(vm):
+        result = vm.json(f"taskset -c {cpu} pmuscope stat --json"
+                         f" -e instructions:u,BRANCHES:u,taken-branches:u,cycles:u -- {LOOP}")
+        found = counts(result)
+        assert found["instructions:u"] == approx(4 * ITERATIONS, rel=0.001)
+        assert found["BRANCHES:u"] == approx(ITERATIONS, rel=0.001)
+        assert found["taken-branches:u"] == approx(ITERATIONS, rel=0.001)
+        assert all(event["coverage"] == 1 for event in result["events"])
+        assert result["ipc"] == approx(found["instructions:u"] / found["cycles:u"])
+
+
+@on(*EVERY_CPU)
+def test_counts_agree_with_perf(vm):
+    events, command = ["instructions:u", "branches:u", "branch-misses:u"], "mispredict 1000000"
+    ours = counts(stat(vm, f"-e {','.join(events)} -- {command}"))
+    theirs = perf_stat(vm, events, command)
+    assert ours["instructions:u"] == approx(theirs["instructions:u"], rel=0.001)
+    assert ours["branches:u"] == approx(theirs["branches:u"], rel=0.001)
+    # The predictor starts from whatever ran before.
+    assert ours["branch-misses:u"] == approx(theirs["branch-misses:u"], rel=0.01)
+    assert ours["branch-misses:u"] == approx(500_000, rel=0.02)
+
+
+@on(*BOTH_KERNELS)
+def test_user_and_kernel_add_up(vm):
+    command = "dd if=/dev/zero of=/dev/null bs=1 count=20000 status=none"
+    found = counts(stat(vm, f"-e instructions:u,instructions:k,instructions -- {command}"))
+    assert found["instructions:u"] + found["instructions:k"] == approx(found["instructions"],
+                                                                       rel=0.001)
+    assert found["instructions:k"] > 3 * found["instructions:u"]
+    assert found["instructions:k"] == approx(
+        perf_stat(vm, ["instructions:k"], command)["instructions:k"], rel=0.05)
+
+
+@on(*BOTH_KERNELS)
+def test_threads_and_children_count_and_strangers_do_not(vm):
+    vm.run("chase >/dev/null 2>&1 &")
+    found = counts(stat(vm, f"-e branches:u -- sh -c '{LOOP} & sh -c \"{LOOP}\"; wait'"))
+    assert found["branches:u"] == approx(2 * ITERATIONS, rel=0.01)
+    result = stat(vm, "-A -e branches:u -- contend 300000")
+    assert [counts(cpu)["branches:u"] for cpu in result["cpus"]] == [approx(300_000, rel=0.02)] * 2
+
+
+@on(*BOTH_KERNELS)
+def test_a_running_process_is_followed_to_its_end(vm):
+    # The shell starts the loop once it sees the first interval.
+    lines = vm.json_lines(f"""
+        sh -c 'until [ -s /tmp/lines ]; do sleep 0.05; done; exec {LOOP}' &
+        pmuscope stat --json -I 50 -e branches:u -p $! >/tmp/lines
+        cat /tmp/lines; rm /tmp/lines""")
+    assert sum(counts(line)["branches:u"] for line in lines) == approx(ITERATIONS, rel=0.02)
+
+
+@on(*BOTH_KERNELS)
+def test_a_cpu_list_covers_only_its_cpus(vm):
+    def branches(cpu):
+        return counts(stat(vm, f"-C {cpu} -e branches:u -- taskset -c 1 {LOOP}"))["branches:u"]
+
+    assert branches(1) == approx(ITERATIONS, rel=0.01)
+    assert branches(0) < ITERATIONS / 100
+
+
+@on(*BOTH_KERNELS)
+def test_intervals_are_even_and_lose_nothing(vm):
+    lines = vm.json_lines(f"pmuscope stat --json -I 20 -e instructions:u -- loop {2 * ITERATIONS}")
+    found = [counts(line)["instructions:u"] for line in lines]
+    assert sum(found) == approx(8 * ITERATIONS, rel=0.001)
+    assert len(lines) >= 4
+    assert [line["interval"] for line in lines[:-1]] == [approx(0.02)] * (len(lines) - 1)
+    assert max(found[1:-1]) < 1.3 * min(found[1:-1])
+
+
+@on(*BOTH_KERNELS)
+def test_events_that_take_turns_say_so(vm):
+    names = [f"cpu/branches,name=b{n}/u" for n in range(2)]
+    fillers = [f"cpu/instructions,cmask={n}/u" for n in range(1, 9)]
+    result = stat(vm, f"-e {','.join(names + fillers)},taken-branches:u -- loop {4 * ITERATIONS}")
+    for event in result["events"]:
+        if event["name"] in ("b0", "b1", "taken-branches:u"):
+            assert event["count"] == approx(4 * ITERATIONS, rel=0.05)
+    assert 0.25 < min(event["coverage"] for event in result["events"]) < 0.6
+
+
+WORKLOADS = [
+    ("retire 1000000", "retiring", "light_operations"),
+    ("mispredict 1200000", "bad_speculation", "mispredicts"),
+    ("frontend 800", "frontend", "fetch_latency"),
+    ("chase 200000", "backend", "memory_bound"),
+    ("serial 1500000", "backend", "core_bound"),
+]
+
+
+@on(*EVERY_CPU)
+def test_the_bottleneck_of_each_workload(vm):
+    for cpu in one_of_each_kind(vm):
+        for command, bottleneck, half in WORKLOADS:
+            result = vm.json(f"taskset -c {cpu} pmuscope stat --json -- {command}")
+            assert result["bottleneck"] == bottleneck, command
+            assert result["estimated"] == (vm.spec.cpu in ("zen2", "zen3"))
+            if result["estimated"]:
+                assert result[bottleneck] is None
+            elif not (result.get("core_type") == "E" and bottleneck == "retiring"):
+                assert result[half] > result[bottleneck] / 2, command
+
+
+@on(*BOTH_KERNELS)
+def test_each_cpu_has_its_own_load_and_verdict(vm):
+    vm.run("taskset -c 1 mispredict >/dev/null 2>&1 &")
+    idle, busy = stat(vm, "-a -A --duration 0.3")["cpus"]
+    assert (idle["bottleneck"], busy["bottleneck"]) == ("idle", "bad_speculation")
+    assert busy["load"] == approx(1, abs=0.02)
+    assert busy["frequency"] == approx(vm.spec.mhz * 1e6, rel=0.01)
+    assert busy["branch_miss_rate"] == approx(0.25, abs=0.02)
+
+
+@on(*CPUS)
+def test_the_uncore_sees_a_pointer_chase(vm):
+    vm.run("taskset -c 1 chase >/dev/null 2>&1 & sleep 0.1")
+    result = stat(vm, "-a --duration 0.2")
+    socket, = result["uncore"]
+    # Every miss of the cores reads one line, and the loop writes none.
+    misses = counts(result)["cache-misses"] / result["interval"]
+    direct = socket["memory_bandwidth"]
+    assert (direct is not None) == vm.spec.amd
+    assert (direct or socket["memory_bandwidth_derived"]) == approx(64 * misses, rel=0.2)
+    if vm.spec.cpu not in ("icelake", "alderlake"):
+        assert socket["llc_misses"] == approx(misses, rel=0.2)
+    # The emulator's package draws 5 W, and 10 W for each CPU that is awake.
+    assert socket["package_power"] == approx(5 + 10 * result["cpus_busy"], rel=0.05)
+    joules = counts(stat(vm, "-a -e power/energy-pkg/ --duration 0.1"))["power/energy-pkg/"]
+    assert joules == approx(1.5, rel=0.2)
+
+
+@on("skylake")
+def test_text_names_the_bottleneck(vm):
+    text = vm.run("pmuscope stat -- chase 200000").stdout
+    assert "'chase' on Skylake" in text
+    assert "Bottleneck: waiting for memory (back end)" in text
+    assert "scaled up from" in text
+
+
+@on("skylake")
+@pytest.mark.parametrize("command, status", [
+    ("sh -c 'echo noise; exit 7'", 7), ("sh -c 'kill -KILL $$'", 137)])
+def test_the_exit_status_is_the_commands(vm, command, status):
+    result = vm.run(f"pmuscope stat --json -e cycles -- {command}", check=False)
+    assert result.returncode == status
+    assert result.stdout.startswith("{") and result.stdout.count("\n") == 1
+
+
+@on("skylake")
+def test_a_misspelt_event_runs_nothing(vm):
+    result = vm.run("pmuscope stat -e branch-mises -- touch ran", check=False)
+    assert result.returncode == 1 and "did you mean branch-misses" in result.stderr
+    assert not (vm.scratch / "ran").exists()
