@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Bound by memory: each iteration's one load, at chase_load, misses and waits for the last. */
+/* Bound by memory: each iteration's one load misses and waits for the last. */
 #include "workload.h"
 
 /* 8 MiB, which is four times the emulated L3. */
@@ -20,13 +20,10 @@ NAMED static void chase_loop(uint64_t count)
 {
 	struct node *node = nodes;
 
-	/* chase_load is the load's address as data: a label there would split the function. */
-	__asm__ volatile(
-		"1: nop; nop; 2: mov (%0), %0; nop; nop; dec %1; jnz 1b\n"
-		".pushsection .rodata; .globl chase_load; chase_load: .quad 2b; .popsection"
-		: "+r"(node), "+r"(count)
-		:
-		: "memory");
+	__asm__ volatile("1: nop; nop; mov (%0), %0; nop; nop; dec %1; jnz 1b"
+			 : "+r"(node), "+r"(count)
+			 :
+			 : "memory");
 }
 
 int main(int argc, char **argv)

@@ -5,29 +5,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define CHUNK_SIZE (1 << 20)
+#define LARGEST_BLOCK (sizeof(struct block) + BLOCK_MAX_OPS * sizeof(struct op) + sizeof(code))
+
+/* Blocks lie end to end, since the time to run one is mostly the host's cache misses. */
+struct chunk {
+	struct chunk *older;
+	size_t used;
+	u8 memory[CHUNK_SIZE];
+};
+
+static struct chunk *chunk;
 static struct block *newest;
-static struct op ops[BLOCK_MAX_OPS];
 static u8 code[BLOCK_MAX_OPS * MAX_INSTRUCTION_BYTES];
 static unsigned int accesses;
 
-static void *allocate(size_t size)
-{
-	void *memory = calloc(1, size);
-
-	if (!memory)
-		abort();
-	return memory;
-}
-
 struct block *block_begin(void)
 {
-	struct block *block = allocate(sizeof(*block));
+	if (!chunk || chunk->used + LARGEST_BLOCK > CHUNK_SIZE) {
+		struct chunk *fresh = calloc(1, sizeof(*fresh));
 
-	block->branch = BRANCH_NONE;
-	block->older = newest;
-	newest = block;
+		if (!fresh)
+			abort();
+		fresh->older = chunk;
+		chunk = fresh;
+	}
+	newest = (struct block *)(chunk->memory + chunk->used);
+	*newest = (struct block){ .branch = BRANCH_NONE };
 	accesses = 0;
-	return block;
+	return newest;
 }
 
 unsigned int block_add_access(void)
@@ -37,7 +43,7 @@ unsigned int block_add_access(void)
 
 void block_add_instruction(const u8 *bytes, unsigned int length)
 {
-	struct op *op = &ops[newest->count++];
+	struct op *op = &newest->ops[newest->count++];
 
 	*op = (struct op){
 		.offset = newest->size,
@@ -53,20 +59,18 @@ void block_add_instruction(const u8 *bytes, unsigned int length)
 
 void block_end(void)
 {
-	size_t ops_size = newest->count * sizeof(*ops);
-	u8 *memory = allocate(ops_size + newest->size);
+	u8 *end = (u8 *)&newest->ops[newest->count];
 
-	newest->ops = memcpy(memory, ops, ops_size);
-	newest->code = memcpy(memory + ops_size, code, newest->size);
+	memcpy(end, code, newest->size);
+	chunk->used = (end + newest->size - chunk->memory + 7) / 8 * 8;
 }
 
 void block_free_all(void)
 {
-	while (newest) {
-		struct block *block = newest;
+	while (chunk) {
+		struct chunk *older = chunk->older;
 
-		newest = block->older;
-		free(block->ops);
-		free(block);
+		free(chunk);
+		chunk = older;
 	}
 }

@@ -49,7 +49,6 @@ struct op {
 };
 
 struct block {
-	struct op *ops;
 	u16 count;
 	u16 size;
 	u16 addresses;
@@ -60,8 +59,7 @@ struct block {
 	bool decoded;
 	int32_t displacement; /* of a direct branch */
 	u32 last_cost;	      /* in slots */
-	const u8 *code;
-	struct block *older;
+	struct op ops[];      /* and then the code */
 };
 
 /* One block is built at a time: begin, then each instruction's accesses and bytes, then end. */

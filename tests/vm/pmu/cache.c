@@ -157,11 +157,18 @@ static struct lookup miss(unsigned int cpu, u32 line, bool write, bool in_l1)
 	return result;
 }
 
+bool cache_hits_newest(unsigned int cpu, u64 physical, bool write)
+{
+	u32 line = physical >> LINE_SHIFT;
+
+	return (cores[cpu].data[line % L1_SETS][0] | (write ? 0 : WRITABLE)) == (line | WRITABLE);
+}
+
 struct lookup cache_access(unsigned int cpu, u64 physical, bool write)
 {
 	u32 line = physical >> LINE_SHIFT;
 	u32 *set = cores[cpu].data[line % L1_SETS];
-	bool in_l1 = (set[0] & ~WRITABLE) == line || touch(set, line);
+	bool in_l1 = touch(set, line);
 
 	if (in_l1 && (!write || (set[0] & WRITABLE)))
 		return (struct lookup){ .level = LEVEL_L1 };

@@ -23,6 +23,8 @@ struct lookup {
 
 extern struct traffic cache_traffic[L3_SLICES];
 
+/* The common case, in which cache_access() would find L1 and change nothing. */
+bool cache_hits_newest(unsigned int cpu, u64 physical, bool write);
 struct lookup cache_access(unsigned int cpu, u64 physical, bool write);
 /* Whether the instruction cache, which goes by virtual address, held this line. */
 bool cache_fetch(unsigned int cpu, u64 line);

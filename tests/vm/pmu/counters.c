@@ -45,20 +45,23 @@ u32 counters_fold(struct counters *counters)
 	return wrapped;
 }
 
-static void note_deadline(struct counters *counters, const struct counter *counter)
+/* Says whether the counter is one whose overflow a single comparison can tell. */
+static bool note_deadline(struct counters *counters, const struct counter *counter)
 {
 	const struct formula *formula = &counter->formula;
+	u64 weight = formula->terms[0].weight;
 	u64 *deadline;
 
 	if (formula->count != 1)
-		return;
+		return false;
 	if (formula->terms[0].signal == SIG_INSTRUCTIONS)
 		deadline = &counters->due_instruction;
 	else if (formula->terms[0].signal == SIG_SLOTS)
 		deadline = &counters->due_slot;
 	else
-		return;
-	*deadline = smaller(*deadline, counter->due / formula->terms[0].weight);
+		return false;
+	*deadline = smaller(*deadline, (counter->due + weight - 1) / weight);
+	return true;
 }
 
 void counters_resume(struct counters *counters)
@@ -66,14 +69,16 @@ void counters_resume(struct counters *counters)
 	counters->running = counters->user ? counters->in_user : counters->in_kernel;
 	counters->due_instruction = UINT64_MAX;
 	counters->due_slot = UINT64_MAX;
+	counters->checked = counters->running & counters->watched;
 	for_each_bit(index, counters->running) {
 		struct counter *counter = &counters->all[index];
 		u64 room = FLAG(COUNTER_BITS) - counter->value;
 
 		counter->mark = evaluate(counters, counter);
 		counter->due = counter->mark + room * counters->parts_per_event - counter->parts;
-		if (counters->watched & ~counters->precise & FLAG(index))
-			note_deadline(counters, counter);
+		if (counters->watched & ~counters->precise & FLAG(index) &&
+		    note_deadline(counters, counter))
+			counters->checked &= ~FLAG(index);
 	}
 }
 
@@ -84,7 +89,10 @@ static int64_t parts_left(const struct counters *counters, unsigned int index)
 
 bool counters_due(const struct counters *counters)
 {
-	for_each_bit(index, counters->running & counters->watched) {
+	if (counters->signals[SIG_INSTRUCTIONS] >= counters->due_instruction ||
+	    counters->signals[SIG_SLOTS] >= counters->due_slot)
+		return true;
+	for_each_bit(index, counters->checked) {
 		if (parts_left(counters, index) <= 0)
 			return true;
 	}

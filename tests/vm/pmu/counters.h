@@ -31,6 +31,7 @@ struct counters {
 	/* When an imprecise counter of instructions, or of cycles, will next overflow. */
 	u64 due_instruction;
 	u64 due_slot;
+	u32 checked; /* the other running, watched counters */
 	struct counter all[MAX_COUNTERS];
 };
 

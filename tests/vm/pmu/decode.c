@@ -252,6 +252,7 @@ static void describe(struct op *op, const struct instruction *insn)
 
 void block_decode(struct block *block)
 {
+	const u8 *code = (const u8 *)&block->ops[block->count];
 	struct instruction insn;
 	ZydisDecoder decoder;
 	bool fusible = false;
@@ -263,8 +264,8 @@ void block_decode(struct block *block)
 	for (struct op *op = block->ops; op < block->ops + block->count; op++) {
 		op->uops = 1;
 		op->latency = 1;
-		if (ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, block->code + op->offset,
-							op->length, &insn.info, insn.operands))) {
+		if (ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + op->offset, op->length,
+							&insn.info, insn.operands))) {
 			describe(op, &insn);
 			block->branch = branch_kind(&insn);
 			block->displacement = (int32_t)insn.info.raw.imm[0].value.s;

@@ -104,6 +104,7 @@ static const struct event big_cores[] = {
 	{ 0xd1, 0x08, 0, 0, LOADS(BEYOND(LEVEL_L1)) },
 	{ 0xd1, 0x10, 0, 0, LOADS(BEYOND(LEVEL_L2)) },
 	{ 0xd1, 0x20, 0, 0, LOADS(FLAG(LEVEL_DRAM)) },
+	{ 0xd1, 0x40, 0, 0, LOADS(FLAG(LEVEL_FILLING)) },
 	{ 0xd2, 0x02, 0, 0, LOADS(FLAG(LEVEL_SHARED)) }, /* MEM_LOAD_L3_HIT_RETIRED */
 	{ 0xd2, 0x04, 0, 0, LOADS(FLAG(LEVEL_MODIFIED)) },
 	{ 0xd2, 0x08, 0, 0, LOADS(FLAG(LEVEL_L3)) },

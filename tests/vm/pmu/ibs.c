@@ -131,12 +131,13 @@ static void describe_access(struct cpu *cpu, const struct op *op)
 	u64 *sample = cpu->ibs.op_sample;
 
 	sample[DATA2] = loads ? data_source(cpu, level) : 0;
-	sample[DATA3] = FIELD(op->flags, 0, 2) | (access->lookup.page_walk ? 3 << 2 : 0) |
-			(level > LEVEL_L1 ? FLAG(7) : 0) | (op->flags & OP_LOCKED ? FLAG(15) : 0) |
-			(access->physical ? FLAG(17) | FLAG(18) : 0) |
-			(level > LEVEL_L2 ? FLAG(20) : 0) |
-			(u64)__builtin_ffs(op->access_bytes) << 22;
-	if (loads && level > LEVEL_L1)
+	sample[DATA3] =
+		FIELD(op->flags, 0, 2) | (access->lookup.page_walk ? 3 << 2 : 0) |
+		(level != LEVEL_L1 ? FLAG(7) : 0) | (level == LEVEL_FILLING ? FLAG(16) : 0) |
+		(op->flags & OP_LOCKED ? FLAG(15) : 0) |
+		(access->physical ? FLAG(17) | FLAG(18) : 0) | (level > LEVEL_L2 ? FLAG(20) : 0) |
+		(u64)__builtin_ffs(op->access_bytes) << 22;
+	if (loads && level != LEVEL_L1)
 		sample[DATA3] |= FLAG(26) | (u64)access->latency << 32;
 	sample[LINEAR] = access->virtual;
 	sample[PHYSICAL] = access->physical;

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define LVT_NMI (4 << 8)
+#define BOOT_BLOCK_CYCLES 4
 #define WRONG_PATH_ONE_IN 4
 
 /* Every register that any PMU might have. Those that this part lacks fault. */
@@ -62,6 +63,11 @@ struct cpu *machine_cpu(unsigned int index)
 bool machine_booted(void)
 {
 	return booted;
+}
+
+void machine_skim(struct cpu *cpu)
+{
+	cpu->core.signals[SIG_SLOTS] += BOOT_BLOCK_CYCLES * cpu->core.width;
 }
 
 /* Brings the counters up to date. resume() must follow. */
@@ -191,10 +197,6 @@ void machine_finish(struct cpu *cpu, struct run *run, u64 next_ip, bool to_user)
 				 .fall_through = run->pc + block->size,
 				 .to_user = to_user };
 
-	if (!booted) {
-		cpu->core.signals[SIG_SLOTS] += block->count * cpu->core.width;
-		return;
-	}
 	if (!block->decoded)
 		block_decode(block);
 	branch.kind = block->branch;
@@ -212,8 +214,6 @@ void machine_advance(struct cpu *cpu, struct run *run, u64 ip)
 	struct block *block = run->block;
 	unsigned int end = run->retired;
 
-	if (!booted)
-		return;
 	if (!block->decoded)
 		block_decode(block);
 	while (end < block->count - 1U && run->pc + block->ops[end].offset < ip)
@@ -228,8 +228,6 @@ unsigned int machine_limit(const struct cpu *cpu, const struct block *block)
 	u64 limit = cpu->counters.due_instruction - signals[SIG_INSTRUCTIONS];
 	u64 slots_left = cpu->counters.due_slot - signals[SIG_SLOTS];
 
-	if (!booted)
-		return 0;
 	if (slots_left < block->last_cost)
 		limit = smaller(limit, slots_left * block->count / block->last_cost + 1);
 	if (cpu->pmi.pending && !cpu->pmi.held)

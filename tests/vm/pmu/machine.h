@@ -8,8 +8,9 @@
 /* Takes config_parse()'s words. */
 bool machine_init(const char *words);
 struct cpu *machine_cpu(unsigned int index);
-/* Until the guest has booted, instructions only take time, and need no addresses. */
 bool machine_booted(void);
+/* Until the guest has booted, each block only takes a little time, through this. */
+void machine_skim(struct cpu *cpu);
 
 /* Retires the rest of a block that has run to its end and gone on to next_ip. */
 void machine_finish(struct cpu *cpu, struct run *run, u64 next_ip, bool to_user);

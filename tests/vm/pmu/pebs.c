@@ -94,8 +94,8 @@ static bool wants_store(const struct cpu *cpu, u32 counters, const struct op *op
 
 static u64 data_source(const struct cpu *cpu, const struct op *op, const struct access *access)
 {
-	static const u8 big[LEVELS] = { 0x1, 0x3, 0x4, 0x6, 0x7, 0xa };
-	static const u8 atom[LEVELS] = { 0x1, 0x3, 0x4, 0x5, 0x6, 0xa };
+	static const u8 big[LEVELS] = { 0x2, 0x1, 0x3, 0x4, 0x6, 0x7, 0xa };
+	static const u8 atom[LEVELS] = { 0x2, 0x1, 0x3, 0x4, 0x5, 0x6, 0xa };
 	u64 walk = access->lookup.page_walk, locked = !!(op->flags & OP_LOCKED);
 
 	/* Before Golden Cove, a store says only whether it hit L1. */

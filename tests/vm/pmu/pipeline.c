@@ -10,8 +10,8 @@
 #define RECOVERY 5
 #define RESTEER 2
 #define CLEAR 40
-static const u16 load_cycles[LEVELS] = { 5, 14, 44, 60, 90, 200 };
-static const u16 store_stall_cycles[LEVELS] = { 0, 0, 4, 30, 60, 20 };
+static const u16 load_cycles[LEVELS] = { 5, 5, 14, 44, 60, 90, 200 };
+static const u16 store_stall_cycles[LEVELS] = { 0, 0, 0, 4, 30, 60, 20 };
 
 /* The front end follows one taken branch in this many slots. */
 #define TAKEN_BRANCH_SLOTS 4
@@ -36,16 +36,16 @@ static void fetch(struct pipeline *core, u64 start, u64 end)
 	}
 }
 
-static void look_up(struct pipeline *core, struct access *access, const struct run *run,
-		    const struct op *op, unsigned int index, bool write)
+static inline void look_up(struct pipeline *core, struct access *access, const struct run *run,
+			   const struct op *op, unsigned int index, bool write)
 {
-	*access = (struct access){ 0 };
-	if (op->addresses) {
-		access->virtual = run->virtual[index];
-		access->physical = run->physical[index];
-	}
-	if (access->physical)
-		access->lookup = cache_access(core->cpu, access->physical, write);
+	access->virtual = op->addresses ? run->virtual[index] : 0;
+	access->physical = op->addresses ? run->physical[index] : 0;
+	access->lookup = (struct lookup){ .level = LEVEL_L1 };
+	access->latency = load_cycles[LEVEL_L1];
+	if (!access->physical || cache_hits_newest(core->cpu, access->physical, write))
+		return;
+	access->lookup = cache_access(core->cpu, access->physical, write);
 	access->latency = load_cycles[access->lookup.level] + access->lookup.page_walk * PAGE_WALK;
 	core->signals[SIG_PREFETCHES] += access->lookup.prefetched;
 	core->contended |= access->lookup.level == LEVEL_MODIFIED;
@@ -56,6 +56,30 @@ static unsigned int last_address(const struct op *op)
 	return op->first_address + (op->addresses > 1);
 }
 
+static struct awaited *forwarding(struct pipeline *core, const struct access *access)
+{
+	return &core->stores[access->virtual / 4 % FORWARDED_STORES];
+}
+
+/* Returns when the data of a load that starts then arrives. */
+static u64 await_line(struct pipeline *core, struct access *access, u64 start)
+{
+	u64 line = access->physical >> LINE_SHIFT;
+	u64 arrival = start + access->latency * core->width;
+	struct awaited *fill = &core->fills[line % FILL_BUFFERS];
+
+	if (access->lookup.level != LEVEL_L1) {
+		*fill = (struct awaited){ line, arrival };
+		core->signals[SIG_LOAD_WALKS] += access->lookup.page_walk;
+		core->signals[SIG_MISS_WAIT] += arrival - start;
+	} else if (fill->ready > arrival && fill->key == line) {
+		arrival = fill->ready;
+		access->lookup.level = LEVEL_FILLING;
+		access->latency = (arrival - start) / core->width;
+	}
+	return arrival;
+}
+
 /* Returns when the data arrives. */
 static u64 load(struct pipeline *core, const struct run *run, const struct op *op, u64 issue)
 {
@@ -64,31 +88,25 @@ static u64 load(struct pipeline *core, const struct run *run, const struct op *o
 			run->virtual[op->first_address] == run->virtual[last_address(op)];
 	u64 start =
 		larger(core->ready[op->address_sources[0]], core->ready[op->address_sources[1]]);
-	unsigned int entry;
+	const struct awaited *earlier;
+	u64 arrival;
 
 	look_up(core, access, run, op, op->first_address, modifies);
-	entry = access->virtual / 4 % FORWARDED_STORES;
-	if (core->stores[entry].address == access->virtual)
-		start = larger(start, core->stores[entry].ready);
+	earlier = forwarding(core, access);
+	start = larger(start, earlier->key == access->virtual ? earlier->ready : 0);
+	arrival = await_line(core, access, larger(start, issue));
 	core->signals[SIG_LOADS + access->lookup.level]++;
 	core->signals[SIG_SLOW_LOADS] += access->latency > core->slow_load;
-	if (access->lookup.level != LEVEL_L1) {
-		core->signals[SIG_LOAD_WALKS] += access->lookup.page_walk;
-		core->signals[SIG_MISS_WAIT] += access->latency * core->width;
-	}
-	return larger(start, issue) + access->latency * core->width;
+	return arrival;
 }
 
 static void store(struct pipeline *core, const struct run *run, const struct op *op, u64 ready)
 {
 	struct access *access = &core->store;
-	unsigned int entry;
 
 	look_up(core, access, run, op, op->flags & OP_LOAD ? last_address(op) : op->first_address,
 		true);
-	entry = access->virtual / 4 % FORWARDED_STORES;
-	core->stores[entry].address = access->virtual;
-	core->stores[entry].ready = ready;
+	*forwarding(core, access) = (struct awaited){ access->virtual, ready };
 	core->signals[SIG_STORES + access->lookup.level]++;
 	if (access->lookup.level != LEVEL_L1) {
 		core->signals[SIG_STORE_WALKS] += access->lookup.page_walk;
@@ -137,13 +155,21 @@ static void stall(struct pipeline *core, enum signal cause, u64 slots)
 	core->shadow += slots;
 }
 
-/* Anything but a one-micro-op integer instruction on registers. Returns when it completes. */
-static u64 execute_special(struct pipeline *core, const struct run *run, const struct op *op,
-			   u64 issue, u64 start, enum signal *cause)
+static u64 operands_ready(const struct pipeline *core, const struct op *op, u64 issue)
+{
+	const u64 *ready = core->ready;
+
+	return larger(larger(ready[op->sources[0]], ready[op->sources[1]]),
+		      larger(ready[op->sources[2]], larger(ready[op->sources[3]], issue)));
+}
+
+/* Returns when the instruction completes, and sets cause if that hangs on a load. */
+static u64 complete(struct pipeline *core, const struct run *run, const struct op *op, u64 issue,
+		    enum signal *cause)
 {
 	/* The emulator's last pass through a string instruction only finds the count at zero. */
 	unsigned int flags = (op->flags & OP_REPEATED) && !run->repeats ? 0 : op->flags;
-	u64 done;
+	u64 start = operands_ready(core, op, issue), done;
 
 	if (flags & OP_LOAD) {
 		u64 arrival = load(core, run, op, issue);
@@ -168,35 +194,56 @@ static u64 execute_special(struct pipeline *core, const struct run *run, const s
 	return done;
 }
 
+static void write_results(struct pipeline *core, const struct op *op, u64 done)
+{
+	core->ready[op->results[0]] = done;
+	core->ready[op->results[1]] = done;
+	core->ready[op->results[2]] = done;
+}
+
 static void execute(struct pipeline *core, const struct run *run, const struct op *op)
 {
-	const u64 *ready = core->ready;
 	u64 issue = core->signals[SIG_SLOTS] - core->shadow;
-	u64 start = larger(larger(ready[op->sources[0]], ready[op->sources[1]]),
-			   larger(ready[op->sources[2]], larger(ready[op->sources[3]], issue)));
 	enum signal cause = SIG_CORE_STALL;
-	u64 done, horizon;
+	u64 done = complete(core, run, op, issue, &cause), horizon;
 
-	if (op->flags)
-		done = execute_special(core, run, op, issue, start, &cause);
-	else
-		done = start + op->latency * core->width;
 	if (op->flags & OP_HEAVY)
 		spend(core, op->uops >= MICROCODE_UOPS ? SIG_MICROCODE : SIG_HEAVY, op->uops);
 	else
 		spend(core, SIG_LIGHT, op->uops);
-	core->ready[op->results[0]] = done;
-	core->ready[op->results[1]] = done;
-	core->ready[op->results[2]] = done;
+	write_results(core, op, done);
 	core->completion = done;
 	horizon = core->signals[SIG_SLOTS] + WINDOW * core->width;
 	if (done > horizon)
 		stall(core, cause, done - horizon);
 }
 
+/* execute(), faster, for as long as instructions are plain and do not stall. Returns the next. */
+static const struct op *execute_plain(struct pipeline *core, const struct op *op,
+				      const struct op *end)
+{
+	const u64 width = core->width, shadow = core->shadow;
+	u64 now = core->signals[SIG_SLOTS], completion = core->completion, fused = 0;
+
+	for (; op < end && !(op->flags & ~OP_FUSED); op++) {
+		u64 done = operands_ready(core, op, now - shadow) + op->latency * width;
+
+		if (done > now + op->uops + WINDOW * width)
+			break;
+		now += op->uops;
+		fused += op->flags / OP_FUSED;
+		write_results(core, op, done);
+		completion = done;
+	}
+	core->completion = completion;
+	core->signals[SIG_FUSED] += fused;
+	spend(core, SIG_LIGHT, now - core->signals[SIG_SLOTS]);
+	return op;
+}
+
 void pipeline_execute(struct pipeline *core, struct run *run, unsigned int end)
 {
-	const struct op *op = &run->block->ops[run->retired], *last = &run->block->ops[end - 1];
+	const struct op *op = &run->block->ops[run->retired], *stop = &run->block->ops[end];
 
 	if (core->cleared) {
 		core->cleared = false;
@@ -205,10 +252,14 @@ void pipeline_execute(struct pipeline *core, struct run *run, unsigned int end)
 	}
 	if (core->shadow && retired_uops(core) > core->shadow_end)
 		core->shadow = 0;
-	fetch(core, run->pc + op->offset, run->pc + last->offset + last->length);
+	fetch(core, run->pc + op->offset, run->pc + stop[-1].offset + stop[-1].length);
 	core->signals[SIG_INSTRUCTIONS] += end - run->retired;
-	for (; op <= last; op++)
-		execute(core, run, op);
+	while (op < stop) {
+		if (!(op->flags & ~OP_FUSED))
+			op = execute_plain(core, op, stop);
+		if (op < stop)
+			execute(core, run, op++);
+	}
 	run->retired = end;
 }
 

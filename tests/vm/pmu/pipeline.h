@@ -7,6 +7,7 @@
 #include "predictor.h"
 
 #define FORWARDED_STORES 256
+#define FILL_BUFFERS 16
 
 /* One execution of a block. */
 struct run {
@@ -24,6 +25,12 @@ struct access {
 	u64 physical;
 	u16 latency; /* in cycles */
 	struct lookup lookup;
+};
+
+/* Data that a later load of the same address, or line, must wait for. */
+struct awaited {
+	u64 key;
+	u64 ready;
 };
 
 /* All times are in issue slots, of which a cycle has width. */
@@ -46,10 +53,8 @@ struct pipeline {
 	u64 divider_free;
 	u64 last_taken;
 	u64 last_line;
-	struct {
-		u64 address;
-		u64 ready;
-	} stores[FORWARDED_STORES];
+	struct awaited stores[FORWARDED_STORES];
+	struct awaited fills[FILL_BUFFERS];
 	struct predictor predictor;
 };
 

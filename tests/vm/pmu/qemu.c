@@ -129,22 +129,20 @@ static void find_physical(CPUX86State *env)
 
 static void finish_block(CPUX86State *env)
 {
-	if (!run.block)
-		return;
-	if (machine_booted())
+	if (run.block && machine_booted()) {
 		find_physical(env);
-	machine_finish(current, &run, program_counter(env), env->hflags & HF_CPL_MASK);
+		machine_finish(current, &run, program_counter(env), env->hflags & HF_CPL_MASK);
+	}
 	run.block = NULL;
 }
 
 /* Retires what precedes the instruction that the CPU is in the middle of. */
 static void catch_up(CPUX86State *env)
 {
-	if (!run.block)
-		return;
-	if (machine_booted())
+	if (run.block && machine_booted()) {
 		find_physical(env);
-	machine_advance(current, &run, program_counter(env));
+		machine_advance(current, &run, program_counter(env));
+	}
 }
 
 static void leave_block(CPUState *cs)
@@ -152,20 +150,27 @@ static void leave_block(CPUState *cs)
 	qatomic_set(&cpu_neg(cs)->icount_decr.u16.high, -1);
 }
 
+static __attribute__((noinline)) void retire_previous(CPUX86State *env)
+{
+	CPUState *cs = env_cpu(env);
+	unsigned int limit;
+
+	finish_block(env);
+	limit = machine_limit(current, entering);
+	if (limit && !cs->interrupt_request) {
+		cs->cflags_next_tb = (curr_cflags(cs) & ~CF_COUNT_MASK) | limit;
+		leave_block(cs);
+	}
+}
+
 void helper_pmu_enter(CPUX86State *env)
 {
 	CPUState *cs = env_cpu(env);
 
-	if (run.block) {
-		unsigned int limit;
-
-		finish_block(env);
-		limit = machine_limit(current, entering);
-		if (limit && !cs->interrupt_request) {
-			cs->cflags_next_tb = (curr_cflags(cs) & ~CF_COUNT_MASK) | limit;
-			leave_block(cs);
-		}
-	}
+	if (!machine_booted())
+		machine_skim(current);
+	else if (run.block)
+		retire_previous(env);
 	run.pc = program_counter(env);
 	run.retired = 0;
 	run.in_nmi = env->hflags2 & HF2_NMI_MASK;

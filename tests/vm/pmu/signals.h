@@ -23,6 +23,7 @@ enum branch_kind {
 
 /* Where an access found its line. */
 enum level {
+	LEVEL_FILLING, /* on its way to L1 for an earlier load */
 	LEVEL_L1,
 	LEVEL_L2,
 	LEVEL_L3,

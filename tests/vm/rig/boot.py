@@ -17,7 +17,8 @@ NINE_P = "trans=virtio,version=9p2000.L,msize=512000"
 PRIVATE = {"dev", "lib", "proc", "run", "sys", "tmp", "vm"}
 PASSED_VARIABLES = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE"]
 FIRMWARE = ["/usr/share/seabios", "/usr/share/qemu"]
-KERNEL_ARGUMENTS = """console=ttyS0 loglevel=5 oops=panic panic=-1 tsc=reliable no_timer_check
+KERNEL_ARGUMENTS = """console=ttyS0 loglevel=5 oops=panic panic=-1 tsc=reliable no_timer_check acpi=noirq
+   
     msr.allow_writes=on cryptomgr.notests raid=noautodetect i8042.noaux i8042.nokbd
     initcall_blacklist=jent_mod_init transparent_hugepage=madvise
     sysctl.kernel.perf_cpu_time_max_percent=0""".split()

@@ -25,8 +25,9 @@ CONFIGURE = """--target-list=x86_64-softmmu --without-default-features --without
     --disable-pie --disable-stack-protector --disable-qom-cast-debug --disable-fdt""".split()
 # Debian ships the 7.2.x releases as patches. These files' fixes keep SSE and BMI code correct.
 STABLE_FIXES = r"target/i386/(ops_sse\.h|tcg/(decode-new|emit)\.)|tcg/(optimize|tcg)\.c"
-MODEL_FLAGS = """-std=gnu11 -O2 -g -flto -fno-pie -Wall -Wextra -Werror
-    -Wno-missing-field-initializers""".split()
+# Code generation matches QEMU's, or the link cannot inline the model into the glue.
+MODEL_FLAGS = """-std=gnu11 -O2 -g -flto -fno-pie -mcx16 -fwrapv -fno-strict-aliasing
+    -Wall -Wextra -Werror -Wno-missing-field-initializers""".split()
 
 
 def _fetch(build: cache.Build) -> Path:
