@@ -126,6 +126,23 @@ int input_next(struct input *input, struct sample *sample, struct error *error)
 	return more;
 }
 
+bool input_counts(const struct input *input, struct interval *interval)
+{
+	static const struct pmuscope_counts start;
+	struct pmuscope_counts end = { 0 };
+	const struct session *session;
+
+	if (!input->capture)
+		return false;
+	session = capture_session(input->capture);
+	interval_init(interval, &input->plan, session_start_ns(session), clock_ns());
+	cpuset_for_each(cpu, session_cpus(session)) {
+		session_counts(session, cpu, &end);
+		interval_add(interval, cpu, &start, &end);
+	}
+	return true;
+}
+
 json_t *input_totals_json(const struct input *input)
 {
 	const struct profile_totals *totals = &input->profile->totals;

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "cmd/sampling.h"
 #include "cmd/view.h"
+#include "pmu/interval.h"
 #include "symbols/symbols.h"
 
 struct input_options {
@@ -45,6 +46,8 @@ int input_open(struct input *input, const struct input_options *options,
 	       enum sampling_purpose purpose, char **command, struct error *error);
 // As profile_next(), but past the filter. It fails at the end if the filter admitted nothing.
 int input_next(struct input *input, struct sample *sample, struct error *error);
+// What a capture counted from start to end. Returns false for a recording.
+bool input_counts(const struct input *input, struct interval *interval);
 // The totals that every analysis's JSON starts with.
 json_t *input_totals_json(const struct input *input);
 // Warns of the profile's gaps on standard error, and in the "notes" of `json` unless that is NULL.

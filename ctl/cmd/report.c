@@ -105,13 +105,24 @@ static int tally(struct input *input, const struct report_options *options,
 	return more;
 }
 
-static char *summarise(const struct input *input, const struct hotspots *hotspots)
+static bool measure(const struct input *input, struct metrics *metrics)
+{
+	struct interval interval;
+
+	if (!input_counts(input, &interval))
+		return false;
+	metrics_compute(&interval, metrics);
+	return true;
+}
+
+static char *summarise(const struct input *input, const struct hotspots *hotspots,
+		       const struct metrics *metrics)
 {
 	struct findings findings;
 	char *text;
 
 	if (findings_gather(&findings, hotspots, input->symbols, &input->filter))
-		text = summary_text(&findings, input->profile->source);
+		text = summary_text(&findings, metrics, input->profile->source);
 	else if (input->admitted)
 		text = copy_string(
 			"No sample fell in those objects; --by object lists the others.");
@@ -136,13 +147,18 @@ static void show(const struct input *input, const struct report_options *options
 					    hotspots->with_stacks ? GRAPH_ROWS : FLAT_ROWS),
 				 &options->functions };
 	struct page page = page_of(stdout);
-	char *summary = summarise(input, hotspots);
+	struct metrics metrics;
+	bool measured = options->input.sampling.metrics && measure(input, &metrics);
+	char *summary = summarise(input, hotspots, measured ? &metrics : NULL);
 
 	hot_table_build(&table, hotspots, input->symbols, &request);
 	if (options->input.view.json) {
 		json_t *json = input_totals_json(input);
 
 		json_object_set_new(json, "summary", json_text(summary));
+		json_object_set_new(
+			json, "bottleneck",
+			json_text(measured ? bottleneck_key(metrics.verdict.bottleneck) : NULL));
 		input_warn(input, json);
 		hotspots_add_json(json, &view);
 		json_print(stdout, json);
@@ -169,6 +185,8 @@ static int run(void *data, char **command, struct error *error)
 		hotspots.by |= BY_FUNCTION;
 	if (options->slice_ns)
 		hotspots.by |= BY_TIME;
+	// Events that the user names keep the counters to themselves.
+	options->input.sampling.metrics = !options->input.sampling.events.count;
 	options->input.sampling.callchains = options->graph > GRAPH_NONE;
 	if (input_open(&input, &options->input, SAMPLING_TIME, command, error))
 		return -1;

@@ -173,6 +173,7 @@ static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 {
 	struct sampler_request usual = sampling_default(purpose);
 	struct request request = {
+		.metrics = options->metrics,
 		.per_process = per_process,
 		.imprecise = options->imprecise,
 		.privilege = sampling_privilege(),

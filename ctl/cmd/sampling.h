@@ -14,6 +14,7 @@ struct sampling_options {
 	bool callchains;
 	bool addresses;
 	bool imprecise;
+	bool metrics; // count what names the bottleneck as well
 	uint32_t ring_bytes;
 	uint32_t budget;
 };

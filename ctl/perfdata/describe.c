@@ -67,7 +67,12 @@ int describe_event(struct source *source, const void *attr, size_t attr_size, co
 		   size_t id_count, struct error *error)
 {
 	struct source_event event = { 0 };
+	size_t all_ids = id_count;
 
+	vec_for_each(known, &source->events)
+		all_ids += known->ids.count;
+	if (all_ids > MAX_EVENT_IDS)
+		return fail(error, "its events have more than %d IDs", MAX_EVENT_IDS);
 	if (source->events.count == MAX_EVENTS)
 		return fail(error, "it has more than %d events", MAX_EVENTS);
 	memcpy(&event.attr, attr, attr_size < sizeof(event.attr) ? attr_size : sizeof(event.attr));

@@ -19,6 +19,21 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 	return &space->mappings.at[i];
 }
 
+// Copies mappings to the middle of new storage.
+static void store(struct space *space, const struct mapping *mappings, size_t count)
+{
+	size_t slack = count / 4 + 4;
+	struct mapping *old = space->storage;
+
+	space->storage = reallocate(NULL, count + 2 * slack, sizeof(*old));
+	space->storage_end = space->storage + count + 2 * slack;
+	space->mappings.at = space->storage + slack;
+	space->mappings.count = count;
+	if (count)
+		memcpy(space->mappings.at, mappings, count * sizeof(*old));
+	free(old);
+}
+
 static struct space *own(struct space *shared)
 {
 	struct space *space;
@@ -27,24 +42,38 @@ static struct space *own(struct space *shared)
 		return shared;
 	space = allocate(1, sizeof(*space));
 	space->users = 1;
-	if (!shared)
-		return space;
-	vec_for_each(mapping, &shared->mappings)
-		vec_push(&space->mappings, *mapping);
-	shared->users--;
+	store(space, shared ? shared->mappings.at : NULL, shared ? shared->mappings.count : 0);
+	if (shared)
+		shared->users--;
 	return space;
+}
+
+// Puts up to two more mappings in the place of those from `first` up to `last`.
+static void replace(struct space *space, size_t first, size_t last, const struct mapping *pieces,
+		    size_t count)
+{
+	size_t after = space->mappings.count - last, growth = count - (last - first);
+	struct mapping *all = space->mappings.at;
+
+	if (all - space->storage < 2 || space->storage_end - (all + space->mappings.count) < 2)
+		store(space, all, space->mappings.count);
+	all = space->mappings.at;
+	if (first < after)
+		space->mappings.at = memmove(all - (ptrdiff_t)growth, all, first * sizeof(*all));
+	else
+		memmove(all + first + count, all + last, after * sizeof(*all));
+	memcpy(space->mappings.at + first, pieces, count * sizeof(*all));
+	space->mappings.count += growth;
 }
 
 void space_map(struct space **space, const struct mapping *mapping, uint32_t version)
 {
 	struct space *changed = *space = own(*space);
-	size_t count = changed->mappings.count, first = first_above(changed, mapping->start);
-	size_t last = first, pieces = 0;
-	struct mapping *all, piece[3];
+	size_t first = first_above(changed, mapping->start), last = first, pieces = 0;
+	const struct mapping *all = changed->mappings.at;
+	struct mapping piece[3];
 
-	vec_reserve(&changed->mappings, count + 2);
-	all = changed->mappings.at;
-	while (last < count && all[last].start < mapping->end)
+	while (last < changed->mappings.count && all[last].start < mapping->end)
 		last++;
 	if (first < last && all[first].start < mapping->start) {
 		piece[pieces] = all[first];
@@ -55,9 +84,7 @@ void space_map(struct space **space, const struct mapping *mapping, uint32_t ver
 		piece[pieces] = all[last - 1];
 		piece[pieces++].start = mapping->end;
 	}
-	memmove(all + first + pieces, all + last, (count - last) * sizeof(*all));
-	memcpy(all + first, piece, pieces * sizeof(*all));
-	changed->mappings.count += pieces - (last - first);
+	replace(changed, first, last, piece, pieces);
 	changed->version = version;
 }
 
@@ -72,6 +99,6 @@ void space_release(struct space *space)
 {
 	if (!space || --space->users)
 		return;
-	vec_free(&space->mappings);
+	free(space->storage);
 	free(space);
 }

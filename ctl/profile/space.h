@@ -15,8 +15,13 @@ struct mapping {
 };
 
 struct space {
-	VEC(struct mapping) mappings; // sorted and disjoint
-	uint32_t version;	      // names these contents
+	struct {
+		struct mapping *at;
+		size_t count;
+	} mappings; // sorted and disjoint
+	// With room at both ends, as programs map downwards as often as upwards.
+	struct mapping *storage, *storage_end;
+	uint32_t version; // names these contents
 	uint32_t users;
 };
 

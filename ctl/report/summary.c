@@ -77,10 +77,33 @@ static bool say_why(FILE *out, const struct findings *findings, const struct sou
 	return ftell(out) > start;
 }
 
-char *summary_text(const struct findings *findings, const struct source *source)
+// Returns whether there was a verdict.
+static bool say_bottleneck(FILE *out, const struct metrics *metrics)
+{
+	const struct verdict *verdict = &metrics->verdict;
+	const struct value *share, *ipc = &metrics->value[METRIC_IPC];
+
+	if (verdict->bottleneck < BOTTLENECK_RETIRING)
+		return false;
+	share = &metrics->value[bottleneck_metric(verdict->bottleneck)];
+	fprintf(out, " Bottleneck of the whole run: %s (", verdict->words);
+	if (verdict->estimated || share->unavailable)
+		fputs("estimated", out);
+	else
+		fprintf(out, "%s %s", metric_info[bottleneck_metric(verdict->bottleneck)].label,
+			figure_percent(share->number).text);
+	if (!ipc->unavailable)
+		fprintf(out, ", IPC %.2f", ipc->number);
+	fprintf(out, "). %s", verdict->detail);
+	return true;
+}
+
+char *summary_text(const struct findings *findings, const struct metrics *metrics,
+		   const struct source *source)
 {
 	const struct source_event *event = &source->events.at[findings->event];
 	bool timed = trigger_is_time(trigger_of(event, &source->origin));
+	bool explained;
 	char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
@@ -92,8 +115,11 @@ char *summary_text(const struct findings *findings, const struct source *source)
 		fprintf(out, " %s is in the kernel.", figure_percent(findings->kernel_share).text);
 	if (findings->samples < FEW_SAMPLES)
 		fputs(" So few samples make every share rough; record for longer.", out);
-	else if (!say_why(out, findings, source) && timed)
-		fputs(" These samples show where, not why; 'pmuscope stat' names the bottleneck.",
+	explained = findings->samples < FEW_SAMPLES || say_why(out, findings, source);
+	if (metrics)
+		explained |= say_bottleneck(out, metrics);
+	if (!explained && timed && !metrics)
+		fputs(" These samples show where, not why; 'pmuscope report -- COMMAND' and 'pmuscope top' name the bottleneck.",
 		      out);
 	fclose(out);
 	return text;

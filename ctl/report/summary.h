@@ -3,6 +3,8 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "pmu/metrics.h"
 
-// The caller frees the text.
-char *summary_text(const struct findings *findings, const struct source *source);
+// `metrics` is NULL unless the counters saw the same run. The caller frees the text.
+char *summary_text(const struct findings *findings, const struct metrics *metrics,
+		   const struct source *source);

@@ -24,7 +24,8 @@ static void append(const char *text, size_t length, void *data)
 
 	if (length > MAX_NAME - output->length)
 		longjmp(output->full, 1);
-	memcpy(output->text + output->length, text, length);
+	if (length)
+		memcpy(output->text + output->length, text, length);
 	output->length += length;
 }
 

@@ -31,10 +31,9 @@ void elf_file_close(struct elf_file *file)
 	*file = (struct elf_file){ 0 };
 }
 
-static bool matches(const struct search *search, Elf *elf, int fd)
+static bool matches(const struct search *search, Elf *elf, const struct stat *status)
 {
 	struct build_id id = build_id_of_elf(elf);
-	struct stat status;
 	const char *bytes;
 	size_t size;
 
@@ -44,8 +43,8 @@ static bool matches(const struct search *search, Elf *elf, int fd)
 		bytes = elf_rawfile(elf, &size);
 		return bytes && crc32_z(0, (const Bytef *)bytes, size) == search->crc;
 	}
-	return !fstat(fd, &status) && (!search->inode || status.st_ino == search->inode) &&
-	       (!search->older_than_ns || timespec_ns(&status.st_mtim) <= search->older_than_ns);
+	return (!search->inode || status->st_ino == search->inode) &&
+	       (!search->older_than_ns || timespec_ns(&status->st_mtim) <= search->older_than_ns);
 }
 
 // Takes over `path`, and does nothing else once the search has succeeded.
@@ -53,13 +52,16 @@ static enum whereabouts try_path(struct search *search, char *path)
 {
 	int fd = search->found.elf ? -1 : file_open_regular(path);
 	enum whereabouts result = errno == EACCES ? BINARY_DENIED : BINARY_MISSING;
+	struct stat status;
 	Elf *elf;
 
 	if (fd >= 0) {
 		elf_version(EV_CURRENT);
-		elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+		// Files in /proc have no size, and reading some of them takes their contents away.
+		elf = !fstat(fd, &status) && status.st_size ? elf_begin(fd, ELF_C_READ_MMAP, NULL)
+							    : NULL;
 		result = BINARY_REPLACED;
-		if (elf_kind(elf) == ELF_K_ELF && matches(search, elf, fd) &&
+		if (elf_kind(elf) == ELF_K_ELF && matches(search, elf, &status) &&
 		    !elf_cntl(elf, ELF_C_FDREAD)) {
 			search->found = (struct elf_file){ elf, copy_string(path) };
 			result = BINARY_FOUND;

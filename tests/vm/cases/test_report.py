@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`report` and `diff` on captures of our own."""
+
+from vm.machine import on
+
+
+@on("skylake", "zen4")
+def test_one_command_says_where_and_why(vm):
+    report = vm.json("pmuscope report --json -g callers -- mispredict 1500000")
+    assert report["rows"][0]["object"] == "mispredict"
+    assert report["rows"][0]["symbol"] in report["summary"]
+    assert report["rows"][0]["callers"]
+    assert report["bottleneck"] == "bad_speculation"
+    assert "pmuscope branches" in report["summary"]
+
+
+@on("zen4")
+def test_the_command_keeps_its_status_and_stays_out_of_the_json(vm):
+    result = vm.run("pmuscope report --json --by object -- sh -c 'echo noise; exit 3'", check=False)
+    assert result.returncode == 3
+    assert result.stdout.startswith("{") and "noise" in result.stderr
+
+
+@on("zen4")
+def test_diff_still_has_the_names_of_an_overwritten_build(vm):
+    result = vm.json("""export PMUSCOPE_CACHE=$PWD/cache
+        for program in mispredict serial; do
+            cp "$(command -v $program)" app
+            pmuscope record -e cycles:u -c 20011 -- ./app 300000
+        done
+        pmuscope diff --json""")
+    gone, = (row for row in result["rows"] if row["significant"] and not row["after"]["samples"])
+    assert "mispredict" in gone["symbol"]
+    assert "rebuilt" in " ".join(result["notes"])
