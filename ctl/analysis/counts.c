@@ -15,8 +15,13 @@ static struct counts_row *add_row(counts_rows *rows)
 static void fill_row(struct counts_row *row, const struct counts *counts,
 		     const struct interval *interval)
 {
-	for (size_t i = 0; i < counts->labels.count; i++)
-		row->counts[i] = interval_count(interval, i);
+	for (size_t i = 0; i < counts->labels.count; i++) {
+		struct count *count = &row->counts[i];
+
+		*count = interval_count(interval, i);
+		if (count->uncore && row != &counts->total && !row->domain)
+			count->total.unavailable = "the cores share it";
+	}
 	metrics_compute(interval, &row->metrics);
 }
 

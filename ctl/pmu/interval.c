@@ -171,10 +171,14 @@ static struct count count_uncore(const struct interval *interval, int index)
 	const struct interval_uncore *sum = &interval->uncore[index];
 	const struct plan *plan = interval->plan;
 	uint32_t unit = plan->uncore.at[index].unit, rivals = 0;
-	struct count count = { interval_uncore_rate(interval, index), (uint64_t)sum->count, 1, "" };
+	struct count count = { .total = interval_uncore_rate(interval, index),
+			       .uncore = true,
+			       .unit = "" };
 
 	if (count.total.unavailable)
-		return (struct count){ count.total, .unit = "" };
+		return count;
+	count.exact = (uint64_t)sum->count;
+	count.coverage = 1;
 	vec_for_each(other, &plan->uncore)
 		rivals += other->unit == unit;
 	if (unit != PMUSCOPE_UNIT_ENERGY && rivals > plan->layout->hardware.uncore[unit])
@@ -192,7 +196,7 @@ struct count interval_count(const struct interval *interval, size_t event)
 	const struct layout *layout = interval->plan->layout;
 	struct count sum = { .coverage = 1, .unit = "" };
 	const char *only = NULL;
-	bool everywhere = true;
+	bool everywhere = true, somewhere = false;
 
 	if (layout->uncore.events[event] != NOWHERE)
 		return count_uncore(interval, layout->uncore.events[event]);
@@ -203,6 +207,7 @@ struct count interval_count(const struct interval *interval, size_t event)
 		everywhere &= demand != NOWHERE;
 		if (demand == NOWHERE)
 			continue;
+		somewhere |= interval->cores[core].cpus > 0;
 		part = interval_demand(interval, core, demand);
 		only = layout->pmus[core].design->bit & E_CORES ? "E-cores" : "P-cores";
 		sum.total.number += part.total.number;
@@ -211,6 +216,8 @@ struct count interval_count(const struct interval *interval, size_t event)
 		sum.coverage = fmin(sum.coverage, part.coverage);
 	}
 	sum.only = everywhere ? NULL : only;
+	if (!everywhere && !somewhere)
+		sum.total.unavailable = "this kind of core does not count it";
 	if (interval->dropped)
 		sum.total.unavailable = RAN_BACKWARDS;
 	return sum;

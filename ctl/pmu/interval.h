@@ -41,6 +41,7 @@ struct count {
 	struct value total; // scaled up to the whole interval if the event took turns
 	uint64_t exact;	    // what was counted; equals `total` at full coverage
 	double coverage;    // 0 to 1
+	bool uncore;	    // so it describes no CPU in particular
 	const char *unit;   // "" for events, "J" for energy
 	const char *only;   // such as "P-cores", if other kinds lack the event; or NULL
 };

@@ -263,6 +263,7 @@ static void kinds_of_core_add_up_but_do_not_mix(void **state)
 	bench_run(&bench.plan.cores[1], 2000, look_up, slow, &after);
 	interval_add(&interval, 1, &before, &after);
 	assert_int_equal(interval_count(&interval, 1).exact, 8000);
+	assert_null(interval_count(&interval, 2).total.unavailable);
 	assert_null(interval_count(&interval, 1).only);
 	assert_string_equal(interval_count(&interval, 2).only, "P-cores");
 	metrics_compute(&interval, &metrics);
@@ -270,6 +271,8 @@ static void kinds_of_core_add_up_but_do_not_mix(void **state)
 	assert_metric(METRIC_IPC, 1);
 	metrics_compute_core(&interval, 0, &metrics);
 	assert_metric(METRIC_IPC, 3);
+	bench_interval(&interval, &bench.plan, 1, &after);
+	assert_contains(interval_count(&interval, 2).total.unavailable, "kind of core");
 }
 
 // Each uncore event counts a million in the half second that it runs.

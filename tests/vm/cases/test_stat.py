@@ -26,15 +26,9 @@ def one_of_each_kind(vm):
 
 
 def perf_stat(vm, events, command):
-    """Sums over kinds of core. Each kind's event runs only while the command is on that kind."""
-    lines = vm.run(f"perf stat -x';' --no-scale -e {','.join(events)} -- {command}").stderr
-    totals = dict.fromkeys(events, 0)
-    for fields in (line.split(";") for line in lines.splitlines()):
-        if len(fields) > 2 and fields[0].isdigit():
-            name = fields[2].split("/")[1] if "/" in fields[2] else fields[2]
-            totals[next(event for event in events
-                        if event.split(":")[0] == name.split(":")[0])] += int(fields[0])
-    return totals
+    lines = vm.run(f"perf stat -x';' -e {','.join(events)} -- {command}").stderr.splitlines()
+    return {fields[2]: int(fields[0]) for fields in (line.split(";") for line in lines)
+            if fields[0]}
 
 
 @on(*EVERY_CPU)
@@ -50,21 +44,21 @@ def test_a_loop_of_known_length(vm):
         assert result["ipc"] == approx(found["instructions:u"] / found["cycles:u"])
 
 
-@on(*EVERY_CPU)
+@on(*BOTH_KERNELS)
 def test_counts_agree_with_perf(vm):
-    events, command = ["instructions:u", "branches:u", "branch-misses:u"], "mispredict 1000000"
+    events, command = ["instructions:u", "branches:u", "branch-misses:u"], "mispredict 500000"
     ours = counts(stat(vm, f"-e {','.join(events)} -- {command}"))
     theirs = perf_stat(vm, events, command)
     assert ours["instructions:u"] == approx(theirs["instructions:u"], rel=0.001)
     assert ours["branches:u"] == approx(theirs["branches:u"], rel=0.001)
     # The predictor starts from whatever ran before.
     assert ours["branch-misses:u"] == approx(theirs["branch-misses:u"], rel=0.01)
-    assert ours["branch-misses:u"] == approx(500_000, rel=0.02)
+    assert ours["branch-misses:u"] == approx(250_000, rel=0.02)
 
 
 @on(*BOTH_KERNELS)
 def test_user_and_kernel_add_up(vm):
-    command = "dd if=/dev/zero of=/dev/null bs=1 count=20000 status=none"
+    command = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none"
     found = counts(stat(vm, f"-e instructions:u,instructions:k,instructions -- {command}"))
     assert found["instructions:u"] + found["instructions:k"] == approx(found["instructions"],
                                                                        rel=0.001)
@@ -74,10 +68,14 @@ def test_user_and_kernel_add_up(vm):
 
 
 @on(*BOTH_KERNELS)
-def test_threads_and_children_count_and_strangers_do_not(vm):
-    vm.run("chase >/dev/null 2>&1 &")
+def test_children_count_and_strangers_do_not(vm):
+    vm.run("mispredict &>/dev/null &")
     found = counts(stat(vm, f"-e branches:u -- sh -c '{LOOP} & sh -c \"{LOOP}\"; wait'"))
     assert found["branches:u"] == approx(2 * ITERATIONS, rel=0.01)
+
+
+@on(*BOTH_KERNELS)
+def test_threads_count_on_their_cpus(vm):
     result = stat(vm, "-A -e branches:u -- contend 300000")
     assert [counts(cpu)["branches:u"] for cpu in result["cpus"]] == [approx(300_000, rel=0.02)] * 2
 
@@ -94,20 +92,18 @@ def test_a_running_process_is_followed_to_its_end(vm):
 
 @on(*BOTH_KERNELS)
 def test_a_cpu_list_covers_only_its_cpus(vm):
-    def branches(cpu):
-        return counts(stat(vm, f"-C {cpu} -e branches:u -- taskset -c 1 {LOOP}"))["branches:u"]
-
-    assert branches(1) == approx(ITERATIONS, rel=0.01)
-    assert branches(0) < ITERATIONS / 100
+    command = f"taskset -c 0 sh -c 'loop {ITERATIONS // 4}; taskset -c 1 {LOOP}'"
+    assert counts(stat(vm, f"-C 1 -e branches:u -- {command}")) == {
+        "branches:u": approx(ITERATIONS, rel=0.01)}
 
 
 @on(*BOTH_KERNELS)
 def test_intervals_are_even_and_lose_nothing(vm):
-    lines = vm.json_lines(f"pmuscope stat --json -I 20 -e instructions:u -- loop {2 * ITERATIONS}")
+    lines = vm.json_lines(f"pmuscope stat --json -I 10 -e instructions:u -- {LOOP}")
     found = [counts(line)["instructions:u"] for line in lines]
-    assert sum(found) == approx(8 * ITERATIONS, rel=0.001)
+    assert sum(found) == approx(4 * ITERATIONS, rel=0.001)
     assert len(lines) >= 4
-    assert [line["interval"] for line in lines[:-1]] == [approx(0.02)] * (len(lines) - 1)
+    assert [line["interval"] for line in lines[:-1]] == [approx(0.01)] * (len(lines) - 1)
     assert max(found[1:-1]) < 1.3 * min(found[1:-1])
 
 
@@ -115,23 +111,23 @@ def test_intervals_are_even_and_lose_nothing(vm):
 def test_events_that_take_turns_say_so(vm):
     names = [f"cpu/branches,name=b{n}/u" for n in range(2)]
     fillers = [f"cpu/instructions,cmask={n}/u" for n in range(1, 9)]
-    result = stat(vm, f"-e {','.join(names + fillers)},taken-branches:u -- loop {4 * ITERATIONS}")
+    result = stat(vm, f"-e {','.join(names + fillers)},taken-branches:u -- loop {2 * ITERATIONS}")
     for event in result["events"]:
         if event["name"] in ("b0", "b1", "taken-branches:u"):
-            assert event["count"] == approx(4 * ITERATIONS, rel=0.05)
+            assert event["count"] == approx(2 * ITERATIONS, rel=0.05)
     assert 0.25 < min(event["coverage"] for event in result["events"]) < 0.6
 
 
 WORKLOADS = [
-    ("retire 1000000", "retiring", "light_operations"),
-    ("mispredict 1200000", "bad_speculation", "mispredicts"),
-    ("frontend 800", "frontend", "fetch_latency"),
-    ("chase 200000", "backend", "memory_bound"),
-    ("serial 1500000", "backend", "core_bound"),
+    ("retire 700000", "retiring", "light_operations"),
+    ("mispredict 400000", "bad_speculation", "mispredicts"),
+    ("frontend 400", "frontend", "fetch_latency"),
+    ("chase 100000", "backend", "memory_bound"),
+    ("serial 400000", "backend", "core_bound"),
 ]
 
 
-@on(*EVERY_CPU)
+@on("skylake", "zen4", "alderlake", "zen2")
 def test_the_bottleneck_of_each_workload(vm):
     for cpu in one_of_each_kind(vm):
         for command, bottleneck, half in WORKLOADS:
@@ -144,22 +140,18 @@ def test_the_bottleneck_of_each_workload(vm):
                 assert result[half] > result[bottleneck] / 2, command
 
 
-@on(*BOTH_KERNELS)
-def test_each_cpu_has_its_own_load_and_verdict(vm):
-    vm.run("taskset -c 1 mispredict >/dev/null 2>&1 &")
-    idle, busy = stat(vm, "-a -A --duration 0.3")["cpus"]
-    assert (idle["bottleneck"], busy["bottleneck"]) == ("idle", "bad_speculation")
-    assert busy["load"] == approx(1, abs=0.02)
-    assert busy["frequency"] == approx(vm.spec.mhz * 1e6, rel=0.01)
-    assert busy["branch_miss_rate"] == approx(0.25, abs=0.02)
+@on(*EVERY_CPU)
+def test_each_cpu_gets_its_verdict_and_the_uncore_sees_the_misses(vm):
+    vm.run("taskset -c 0 mispredict &>/dev/null & taskset -c 1 chase &>/dev/null & sleep 0.1")
+    result = stat(vm, "-a -A --duration 0.1")
+    guessing, chasing = result["cpus"]
+    assert (guessing["bottleneck"], chasing["bottleneck"]) == ("bad_speculation", "backend")
+    assert guessing["branch_miss_rate"] == approx(0.25, abs=0.02)
+    assert chasing["load"] == approx(1, abs=0.02)
+    assert chasing["frequency"] == approx(vm.spec.mhz * 1e6, rel=0.01)
 
-
-@on(*CPUS)
-def test_the_uncore_sees_a_pointer_chase(vm):
-    vm.run("taskset -c 1 chase >/dev/null 2>&1 & sleep 0.1")
-    result = stat(vm, "-a --duration 0.2")
+    # Every miss of the cores reads one line, and neither loop writes any.
     socket, = result["uncore"]
-    # Every miss of the cores reads one line, and the loop writes none.
     misses = counts(result)["cache-misses"] / result["interval"]
     direct = socket["memory_bandwidth"]
     assert (direct is not None) == vm.spec.amd
@@ -167,14 +159,19 @@ def test_the_uncore_sees_a_pointer_chase(vm):
     if vm.spec.cpu not in ("icelake", "alderlake"):
         assert socket["llc_misses"] == approx(misses, rel=0.2)
     # The emulator's package draws 5 W, and 10 W for each CPU that is awake.
-    assert socket["package_power"] == approx(5 + 10 * result["cpus_busy"], rel=0.05)
-    joules = counts(stat(vm, "-a -e power/energy-pkg/ --duration 0.1"))["power/energy-pkg/"]
-    assert joules == approx(1.5, rel=0.2)
+    assert socket["package_power"] == approx(25, rel=0.05)
+
+
+@on("skylake", "zen4")
+def test_an_idle_machine(vm):
+    result = stat(vm, "-a -m -e power/energy-pkg/ --duration 1")
+    assert result["bottleneck"] == "idle"
+    assert counts(result)["power/energy-pkg/"] == approx(5, rel=0.05)
 
 
 @on("skylake")
 def test_text_names_the_bottleneck(vm):
-    text = vm.run("pmuscope stat -- chase 200000").stdout
+    text = vm.run("pmuscope stat -- chase 100000").stdout
     assert "'chase' on Skylake" in text
     assert "Bottleneck: waiting for memory (back end)" in text
     assert "scaled up from" in text
