@@ -26,15 +26,26 @@ struct interval {
 struct live {
 	struct profile *profile;
 	struct symbols *symbols;
+	const struct kernel *kernel; // or NULL
 	unsigned int window;
 	uint64_t now;			// counts intervals
 	VEC(struct interval) intervals; // `window` for each CPU, after those for an unknown CPU
 	struct branches *older, *newer;
 };
 
+void live_borrow_kernel(struct live *live, const struct kernel *kernel)
+{
+	live->kernel = kernel;
+	if (kernel && kernel->loaded) {
+		live->symbols->context.kernel = *kernel;
+		live->symbols->context.kernel.borrowed = true;
+	}
+}
+
 static void start(struct live *live)
 {
 	live->symbols = symbols_new(live->profile, NULL);
+	live_borrow_kernel(live, live->kernel);
 	live->older = branches_new(live->symbols);
 	live->newer = NULL;
 }

@@ -23,11 +23,15 @@ struct live_row {
 
 typedef VEC(struct live_row) live_rows;
 
+struct kernel;
 struct live;
 
 // Functions and threads come from the source's first event, over the last `window` intervals.
 // Branch sites come from the event that suits them best, over the last 30 to 60 intervals.
 struct live *live_new(struct source *source, unsigned int window);
+// Before the first drain: uses the result of kernel_load_running(), which must outlive the view.
+// Reading it takes long enough to lose samples if that happens during a capture.
+void live_borrow_kernel(struct live *live, const struct kernel *kernel);
 void live_free(struct live *live);
 // Takes in whatever the source has now.
 int live_drain(struct live *live, struct error *error);

@@ -11,6 +11,7 @@
 #include "cmd/sampling.h"
 #include "cmd/top.h"
 #include "cmd/top_recorder.h"
+#include "symbols/kernel.h"
 
 #define DEFAULT_FREQUENCY 1000
 #define SHORTEST_LAST_INTERVAL 10 // in percent
@@ -22,6 +23,7 @@ struct live_feed {
 	struct target_options target;
 	uint64_t end_ns; // or 0
 	struct pmu_hardware hardware;
+	struct kernel kernel;
 	struct recorder recorder;
 	bool uncore;
 	struct error branches_refused, uncore_refused;
@@ -140,6 +142,7 @@ static int start(struct live_feed *self, bool branches, struct error *error)
 	self->meter = meter_new(capture_session(self->capture), &self->plan, &self->hardware);
 	self->interval = 1;
 	view->live = live_new(source, top_window(self->interactive));
+	live_borrow_kernel(view->live, &self->kernel);
 	view->event = self->plan.samplers.at[0].name;
 	view->paused = false;
 	vec_for_each(note, &self->plan.notes)
@@ -316,6 +319,7 @@ static int close_feed(struct feed *feed, struct error *error)
 	result = finish_recording(self, error);
 	print_notice(&feed->view);
 	stop(self);
+	kernel_free(&self->kernel);
 	frame_free(&feed->view.frame);
 	free(self);
 	return result;
@@ -338,6 +342,23 @@ static void describe_target(struct frame *frame, const struct session_scope *sco
 	free(cpus);
 }
 
+static int begin(struct live_feed *self, struct error *error)
+{
+	const struct top_options *options = self->options;
+
+	if (capture_hardware(&self->hardware, error) ||
+	    (options->output && recorder_create(&self->recorder, options->output, error)))
+		return -1;
+	kernel_load_running(&self->kernel);
+	if (start(self, options->branches, error))
+		return -1;
+	if (options->target.duration_ns)
+		self->end_ns = session_start_ns(capture_session(self->capture)) +
+			       options->target.duration_ns;
+	describe_state(self);
+	return 0;
+}
+
 struct feed *top_capture_open(const struct top_options *options, bool interactive,
 			      struct error *error)
 {
@@ -356,15 +377,8 @@ struct feed *top_capture_open(const struct top_options *options, bool interactiv
 			"Unavailable: all the CPUs of a socket share these units, "
 			"so they are counted only without -p and -C.";
 	describe_target(&self->feed.view.frame, scope);
-	if (capture_hardware(&self->hardware, error) ||
-	    (options->output && recorder_create(&self->recorder, options->output, error)) ||
-	    start(self, options->branches, error)) {
-		close_feed(&self->feed, &later);
-		return NULL;
-	}
-	if (options->target.duration_ns)
-		self->end_ns = session_start_ns(capture_session(self->capture)) +
-			       options->target.duration_ns;
-	describe_state(self);
-	return &self->feed;
+	if (!begin(self, error))
+		return &self->feed;
+	close_feed(&self->feed, &later);
+	return NULL;
 }

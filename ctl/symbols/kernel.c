@@ -78,11 +78,20 @@ void kernel_load(struct kernel *kernel, const struct objects *objects, const str
 	free(cached);
 }
 
+void kernel_load_running(struct kernel *kernel)
+{
+	kernel->loaded = kernel->running =
+		try_kallsyms(kernel, "/proc/kallsyms", &(struct object){ .anchor = "_text" });
+	kernel->slide = 0;
+}
+
 void kernel_free(struct kernel *kernel)
 {
 	if (kernel->core_fd > 0)
 		close(kernel->core_fd);
 	elf_end(kernel->core);
+	if (kernel->borrowed)
+		return;
 	vec_free(&kernel->symtab.symbols);
 	free(kernel->text);
 }

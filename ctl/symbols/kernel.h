@@ -9,6 +9,7 @@
 struct kernel {
 	bool loaded;
 	bool running;	     // the profiled kernel is the one that runs now
+	bool borrowed;	     // the text and the table are another's
 	const char *problem; // why there are no symbols, or NULL
 	char *text;
 	struct symtab symtab;
@@ -20,6 +21,9 @@ struct kernel {
 // Does nothing the second time.
 void kernel_load(struct kernel *kernel, const struct objects *objects, const struct origin *origin,
 		 const struct symbol_paths *paths);
+// Loads the running kernel's symbols now, for live captures to borrow. If it hides them, or they
+// cannot be read, `loaded` stays false.
+void kernel_load_running(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);
 // Where the module's text starts among the table's addresses, or 0 if it is not that module.
 uint64_t kernel_module_base(const struct kernel *kernel, const struct object *module);

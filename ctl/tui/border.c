@@ -8,13 +8,11 @@
 void border_title(struct pen pen, const struct view *view)
 {
 	const struct frame *frame = &view->frame;
-	unsigned int seconds = (unsigned int)lround(frame->time);
+	bool fine = frame->length > 0 && frame->length < 0.95;
+	long tenths = fine ? lround(10 * frame->time) : 10 * lround(frame->time);
 
-	if (frame->length > 0 && frame->length < 0.95)
-		pen_print_right(&pen, STYLE_PLAIN, " %.2f s ", frame->time);
-	else
-		pen_print_right(&pen, STYLE_PLAIN, " %u:%02u:%02u ", seconds / 3600,
-				seconds / 60 % 60, seconds % 60);
+	pen_print_right(&pen, STYLE_PLAIN, fine ? " %ld:%02ld:%02ld.%ld " : " %ld:%02ld:%02ld ",
+			tenths / 36000, tenths / 600 % 60, tenths / 10 % 60, tenths % 10);
 	if (view->ended || view->paused)
 		pen_print_right(&pen, STYLE_WARNING, view->ended ? " END" : " PAUSED");
 	if (view->recording)
