@@ -72,9 +72,9 @@ $(UNIT_TESTS): $(BUILD)/%: $(SANITIZED)/%.o $(SANITIZED)/libpmuscope.a
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
 
 test: ## Install what is missing, then lint and run every test (or TESTS="tests/cli -k name")
-	@scripts/install-packages ctl/packages.txt tests/packages.txt $(wildcard tests/vm/packages.txt)
+	@scripts/install-packages ctl/packages.txt tests/packages.txt tests/vm/packages.txt
 	@$(MAKE) -s -j$(JOBS) WERROR=-Werror all unit-tests
-	$(if $(wildcard tests/vm/prepare),@tests/vm/prepare)
+	@tests/vm/prepare
 	@$(PYTEST) $(TESTS)
 
 lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")

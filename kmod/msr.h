@@ -32,7 +32,7 @@ static __always_inline bool msr_try_write(u32 msr, u64 value)
 
 	asm volatile("1: wrmsr; movb $1, %[done]\n2:" _ASM_EXTABLE(1b, 2b)
 		     : [done] "+q"(done)
-		     : "c"(msr), "a"((u32)value), "d"((u32)(value >> 32))
+		     : "c"(msr), "a"(lower_32_bits(value)), "d"(upper_32_bits(value))
 		     : "memory");
 	return done;
 }

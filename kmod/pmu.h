@@ -18,9 +18,11 @@
 #define MAX_BRANCH_DEPTH 32
 #define STATUS_LBR_FROZEN BIT_ULL(58)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `bit` is a declarator */
 #define for_each_bit(bit, mask)                                                             \
 	for (u64 bit##_left = (mask), bit; bit##_left && (bit = __ffs64(bit##_left), true); \
 	     bit##_left &= bit##_left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The global registers have general counters from bit 0 and fixed ones from bit 32. */
 #define FIRST_FIXED_BIT 32
