@@ -10,7 +10,7 @@ from tree import ROOT
 pytestmark = pytest.mark.skipif(os.path.isdir("/sys/module/pmuscope"),
                                 reason="the module is loaded here, which changes the choices")
 TOUR = ["pmuscope top --iterations 3 --interval 1s",
-        "pmuscope branches --all-cpus --duration 1s --limit 5"]
+        "pmuscope branches --all-cpus --branch-filter any,u --duration 1s --limit 5"]
 
 
 @pytest.fixture
