@@ -11,6 +11,9 @@
 	X(record) \
 	X(report) \
 	X(branches) \
+	X(annotate) \
+	X(mem) \
+	X(ops) \
 	X(diff) \
 	X(list) \
 	X(doctor)

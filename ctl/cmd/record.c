@@ -12,6 +12,7 @@
 
 struct record_options {
 	const char *path;
+	enum sampling_purpose purpose;
 	struct sampling_options sampling;
 	struct target_options target;
 };
@@ -32,6 +33,8 @@ static int option_call_graph(void *field, const char *text, struct error *error)
 
 static const struct option_spec specs[] = {
 	{ 'o', "output", "FILE", "write here, not to perf.data", option_string, RECORD(path) },
+	{ 0, "for", "COMMAND", "sample as branches, annotate, mem or ops would", option_purpose,
+	  RECORD(purpose) },
 	{ 'g', "callers", NULL, "add call graphs, by frame pointers", option_flag,
 	  RECORD(sampling.callchains) },
 	{ 0, "call-graph", "fp|lbr", "the same, or from Intel's branch records", option_call_graph,
@@ -82,7 +85,7 @@ static int run(void *data, char **command, struct error *error)
 
 	if (output_create(&output, options->path ?: "perf.data", error))
 		return -1;
-	capture = sampling_start(SAMPLING_TIME, &options->sampling, &options->target, command,
+	capture = sampling_start(options->purpose, &options->sampling, &options->target, command,
 				 &plan, error);
 	if (!capture) {
 		output_undo(&output);

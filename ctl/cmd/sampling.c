@@ -10,6 +10,8 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "cmd/recipes.h"
+#include "cmd/view.h"
 
 #define BRANCH_PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL)
 // What the tightest loop yields; real programs take far fewer branches.
@@ -85,6 +87,21 @@ static int option_budget(void *field, const char *text, struct error *error)
 	return 0;
 }
 
+int option_purpose(void *field, const char *text, struct error *error)
+{
+	static const struct option_word commands[] = {
+		{ "report", 1U << SAMPLING_TIME },    { "branches", 1U << SAMPLING_BRANCHES },
+		{ "annotate", 1U << SAMPLING_CODE },  { "mem", 1U << SAMPLING_MEMORY },
+		{ "ops", 1U << SAMPLING_ARITHMETIC }, { 0 },
+	};
+	unsigned int bits = 0;
+
+	if (option_words(&bits, text, commands, error))
+		return -1;
+	*(enum sampling_purpose *)field = __builtin_ctz(bits);
+	return bits & (bits - 1) ? fail(error, "name one command") : 0;
+}
+
 #define SAMPLING(field) offsetof(struct sampling_options, field)
 
 const struct option_spec sampling_option_specs[] = {
@@ -117,7 +134,7 @@ static bool is_prime(uint64_t number)
 
 // A frequency would weigh branches by the time that they take, and so favour the mispredicted.
 // The period is fixed instead, by this machine's speed, and prime to stay out of step with loops.
-static uint64_t branch_period(void)
+uint64_t sampling_fixed_period(unsigned int divisor)
 {
 	enum {
 		BRANCHES = 20000,
@@ -132,7 +149,8 @@ static uint64_t branch_period(void)
 			__asm__ volatile("");
 		best_ns = MIN(best_ns, clock_ns() - start + 1);
 	}
-	period = MAX(BRANCHES * NS_PER_SECOND / best_ns / MOST_BRANCH_SAMPLES_A_SECOND, 5000);
+	period = MAX(BRANCHES * NS_PER_SECOND / best_ns / MOST_BRANCH_SAMPLES_A_SECOND / divisor,
+		     5000);
 	while (!is_prime(period))
 		period++;
 	return period;
@@ -142,9 +160,8 @@ struct sampler_request sampling_default(enum sampling_purpose purpose)
 {
 	if (purpose == SAMPLING_BRANCHES)
 		return (struct sampler_request){ .name = "taken-branches",
-						 .period = branch_period() };
-	return (struct sampler_request){ .name = purpose == SAMPLING_MEMORY ? "mem-loads"
-									    : "cycles" };
+						 .period = sampling_fixed_period(1) };
+	return (struct sampler_request){ .name = "cycles" };
 }
 
 uint32_t sampling_privilege(void)
@@ -172,14 +189,15 @@ static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 		      const struct sampling_options *options, bool per_process, struct error *error)
 {
 	struct sampler_request usual = sampling_default(purpose);
+	bool addresses =
+		options->addresses || purpose == SAMPLING_MEMORY || purpose == SAMPLING_CODE;
 	struct request request = {
 		.metrics = options->metrics,
 		.per_process = per_process,
 		.imprecise = options->imprecise,
 		.privilege = sampling_privilege(),
 		.fields = (options->callchains ? PMUSCOPE_FIELD_CALLCHAIN : 0) |
-			  (options->addresses || purpose == SAMPLING_MEMORY ? PMUSCOPE_FIELD_MEMORY
-									    : 0),
+			  (addresses ? PMUSCOPE_FIELD_MEMORY : 0),
 		.branches = options->branches
 				    ?: purpose == SAMPLING_BRANCHES ? PERF_SAMPLE_BRANCH_ANY
 								    : 0,
@@ -203,7 +221,10 @@ static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 			 (struct sampler_request){ *name, usual.period, usual.frequency });
 	request.samplers = samplers.at;
 	request.sampler_count = samplers.count;
-	result = result ?: plan_build(plan, &hardware, &request, error);
+	if (purpose >= SAMPLING_MEMORY && !options->events.count)
+		result = result ?: recipes_plan(plan, purpose, &hardware, request, usual, error);
+	else
+		result = result ?: plan_build(plan, &hardware, &request, error);
 	vec_free(&samplers);
 	event_list_free(&names);
 	return result;

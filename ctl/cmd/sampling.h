@@ -25,10 +25,16 @@ extern const struct option_spec sampling_option_specs[];
 enum sampling_purpose {
 	SAMPLING_TIME,	   // where cycles go
 	SAMPLING_BRANCHES, // every taken branch equally likely to be seen
-	SAMPLING_MEMORY,   // loads with their address, latency and source
+	// These take several samplers; see recipes.h.
+	SAMPLING_MEMORY,     // loads and stores with their address, latency and source
+	SAMPLING_CODE,	     // cycles, execution counts, loads and mispredictions together
+	SAMPLING_ARITHMETIC, // execution counts, and floating-point counters to check them
 };
 
-// The sampler for a purpose. SAMPLING_BRANCHES goes with PERF_SAMPLE_BRANCH_ANY.
+int option_purpose(void *field, const char *text, struct error *error); // by its command's name
+// A prime period for taken branches, shorter by `divisor` than the usual one.
+uint64_t sampling_fixed_period(unsigned int divisor);
+// The sampler for time or branches. SAMPLING_BRANCHES goes with PERF_SAMPLE_BRANCH_ANY.
 struct sampler_request sampling_default(enum sampling_purpose purpose);
 // For request.privilege: user mode only where kernel lockdown allows no more.
 uint32_t sampling_privilege(void);

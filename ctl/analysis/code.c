@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Gives each event its job, and adds its samples to the instructions and runs that they saw.
+#include "analysis/code.h"
+
+#include <math.h>
+
+#define AMD_RETIRED_OPS 0xc1
+#define MIN_CALIBRATING_SAMPLES 20
+
+struct code *code_new(struct symbols *symbols)
+{
+	struct code *code = allocate(1, sizeof(*code));
+
+	code->symbols = symbols;
+	return code;
+}
+
+void code_free(struct code *code)
+{
+	if (!code)
+		return;
+	vec_free(&code->functions);
+	vec_free(&code->spots);
+	vec_free(&code->runs);
+	vec_free(&code->loads);
+	vec_free(&code->events);
+	vec_free(&code->spot_at);
+	table_free(&code->run_index);
+	free(code);
+}
+
+static enum count_basis basis_of(const struct source_event *event, const struct window_rules *rules,
+				 const struct origin *origin)
+{
+	bool records = rules->usable && !rules->filtered && !rules->ibs;
+
+	if (records && rules->trigger == TRIGGER_TAKEN)
+		return COUNTS_RECORDS;
+	if (rules->trigger != TRIGGER_INSTRUCTIONS)
+		return records && rules->trigger == TRIGGER_CYCLES ? COUNTS_TIMED_RECORDS
+								   : COUNTS_NONE;
+	return event_is_ibs_op(event) ||
+			       (origin_is_amd(origin) && event->attr.config == AMD_RETIRED_OPS)
+		       ? COUNTS_OPS
+		       : COUNTS_INSTRUCTIONS;
+}
+
+// A hybrid CPU has an event for each kind of core, and a user may have one for each privilege.
+static bool overlap(const struct source_event *a, const struct source_event *b)
+{
+	const struct perf_event_attr *x = &a->attr, *y = &b->attr;
+
+	if (a->name && b->name && !strncmp(a->name, "cpu_", 4) && !strncmp(b->name, "cpu_", 4) &&
+	    strncmp(a->name, b->name, strcspn(a->name, "/")) != 0)
+		return false;
+	return !((x->exclude_user || y->exclude_user) && (x->exclude_kernel || y->exclude_kernel));
+}
+
+static void learn_event(struct code *code, const struct source *source)
+{
+	const struct source_event *event = &source->events.at[code->events.count];
+	struct code_event fresh = { window_rules_of(event, &source->origin) };
+	enum trigger trigger = fresh.rules.trigger;
+
+	fresh.basis = basis_of(event, &fresh.rules, &source->origin);
+	for (size_t i = 0; i < code->events.count; i++)
+		fresh.repeats |= code->events.at[i].rules.trigger == trigger &&
+				 overlap(&source->events.at[i], event);
+	vec_push(&code->events, fresh);
+	if (fresh.repeats || code->spots.count)
+		return;
+	if (fresh.basis > code->basis)
+		code->basis = fresh.basis;
+	if (trigger_is_time(trigger) && trigger > code->time_trigger) {
+		code->time_trigger = trigger;
+		code->time_event = event->name;
+	}
+	code->sampled_mispredicts |= trigger == TRIGGER_MISPREDICTS;
+}
+
+static struct code_function *function_of(struct code *code, uint32_t location)
+{
+	return vec_grow_to(&code->functions, symbols_function(code->symbols, location));
+}
+
+static struct spot *spot_of(struct code *code, uint32_t location)
+{
+	uint32_t *index = vec_grow_to(&code->spot_at, location);
+
+	if (!*index) {
+		struct code_function *function = function_of(code, location);
+
+		vec_push(&code->spots, (struct spot){ location, function->first_spot });
+		*index = function->first_spot = code->spots.count;
+	}
+	return &code->spots.at[*index - 1];
+}
+
+static void add_amount(struct amount *amount, double weight)
+{
+	amount->weight += weight;
+	amount->samples++;
+}
+
+static void add_run(struct code *code, const struct run *seen)
+{
+	uint32_t index = table_intern(&code->run_index, seen->first, seen->last, code->runs.count);
+	struct code_function *function = function_of(code, seen->last);
+	struct run *run;
+
+	if (index == code->runs.count) {
+		vec_push(&code->runs, (struct run){ seen->first, seen->last, function->first_run });
+		function->first_run = code->runs.count;
+	}
+	run = &code->runs.at[index];
+	run->executions.weight += seen->executions.weight;
+	run->executions.samples += run->cluster != seen->cluster;
+	run->cluster = seen->cluster;
+	run->mispredicts += seen->mispredicts;
+	function->activity += seen->executions.weight;
+}
+
+static size_t next_ordinary(const struct window *window, size_t i)
+{
+	while (i < window->count && !window_is_ordinary(&window->entries[i]))
+		i++;
+	return i;
+}
+
+// The oldest record has no run before it, so the others stand for it too. An interrupt's records
+// are passed over, since the code goes on where it stopped.
+static void add_runs(struct code *code, const struct sample *sample, const struct window *window)
+{
+	struct profile *profile = code->symbols->profile;
+	size_t ends[MAX_BRANCH_DEPTH], count = 0, weighed = 0;
+
+	for (size_t i = next_ordinary(window, window->first); i < window->count;
+	     i = next_ordinary(window, i + 1)) {
+		ends[count++] = i;
+		weighed += i < window->end;
+	}
+	weighed -= count && weighed == count;
+	for (size_t i = 0; i < weighed; i++) {
+		const struct perf_branch_entry *end = &window->entries[ends[i]];
+		uint64_t start = window->entries[ends[i + 1]].to;
+		double weight = window->weights[ends[i]] * (double)(window->end - window->first) /
+				(double)weighed;
+
+		if (end->from - start < MAX_FUNCTION_BYTES)
+			add_run(code, &(struct run){ profile_locate(profile, sample, start),
+						     profile_locate(profile, sample, end->from),
+						     .cluster = window->cluster,
+						     .executions.weight = weight,
+						     .mispredicts = weight * end->mispred });
+	}
+}
+
+static void add_records(struct code *code, struct window_rules *rules, const struct sample *sample)
+{
+	struct window window;
+
+	if (!window_open(&window, rules, &code->memory, sample))
+		return;
+	code->windows++;
+	code->unscaled_windows += !window.scaled;
+	if (window.scaled)
+		add_runs(code, sample, &window);
+}
+
+static void add_load(struct code *code, struct spot *spot, const struct sample *sample)
+{
+	code->sampled_loads = true;
+	if (!spot->load)
+		spot->load = code->loads.count + 1;
+	load_add(vec_grow_to(&code->loads, spot->load - 1), code->symbols->profile->source, sample);
+}
+
+// Without cycles or a clock, the first event that takes a sample has to do.
+static bool stands_for_time(struct code *code, const struct sample *sample)
+{
+	const struct code_event *event = &code->events.at[sample->event];
+
+	if (trigger_is_time(code->time_trigger))
+		return event->rules.trigger == code->time_trigger && !event->repeats;
+	if (!code->time.samples) {
+		code->fallback_event = sample->event;
+		code->time_event = code->symbols->profile->source->events.at[sample->event].name;
+	}
+	return sample->event == code->fallback_event;
+}
+
+void code_add(struct code *code, const struct sample *sample)
+{
+	struct profile *profile = code->symbols->profile;
+	uint32_t location = profile_locate_ip(profile, sample);
+	double weight = (double)sample->period;
+	struct code_event *event;
+	struct spot *spot;
+
+	while (code->events.count < profile->source->events.count)
+		learn_event(code, profile->source);
+	event = &code->events.at[sample->event];
+	spot = spot_of(code, location);
+	if (stands_for_time(code, sample)) {
+		add_amount(&spot->time, weight);
+		add_amount(&function_of(code, location)->time, weight);
+		add_amount(&code->time, weight);
+	}
+	if (sample_is_load(sample))
+		add_load(code, spot, sample);
+	if (event->basis == COUNTS_OPS && !sample_in_kernel(sample) &&
+	    event->rules.ibs != event->repeats)
+		add_amount(event->repeats ? &code->counted_ops : &code->ibs_ops, weight);
+	if (event->repeats)
+		return;
+	if (event->rules.trigger == TRIGGER_MISPREDICTS)
+		add_amount(&spot->mispredicts, weight);
+	if (!event->basis || event->basis != code->basis)
+		return;
+	if (event->rules.trigger == TRIGGER_INSTRUCTIONS) {
+		add_amount(&spot->retired, weight);
+		function_of(code, location)->activity += weight;
+	} else {
+		add_records(code, &event->rules, sample);
+	}
+}
+
+enum count_basis code_basis(const struct code *code)
+{
+	bool records = code->basis == COUNTS_RECORDS || code->basis == COUNTS_TIMED_RECORDS;
+
+	return records && code->unscaled_windows * 10 > code->windows ? COUNTS_NONE : code->basis;
+}
+
+double code_ibs_surplus(const struct code *code)
+{
+	if (code->counted_ops.samples < MIN_CALIBRATING_SAMPLES || !code->ibs_ops.samples)
+		return 0;
+	return fmax(code->ibs_ops.weight - code->counted_ops.weight, 0) /
+	       (double)code->ibs_ops.samples;
+}
+
+const char *count_basis_name(enum count_basis basis)
+{
+	static const char *const names[] = {
+		[COUNTS_TIMED_RECORDS] = "timed branch records",
+		[COUNTS_OPS] = "samples of micro-ops",
+		[COUNTS_INSTRUCTIONS] = "samples of instructions",
+		[COUNTS_RECORDS] = "branch records",
+	};
+
+	return names[basis];
+}
+
+bool code_admits(const struct code *code, const struct filter *filter, uint32_t function)
+{
+	const struct symbols *symbols = code->symbols;
+
+	return !filter ||
+	       filter_admits_object(filter, &symbols->profile->tasks.objects.all
+						     .at[symbols->functions.at[function].object]);
+}

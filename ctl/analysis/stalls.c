@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// A cycle sample lands some way behind the load that stalled the core, and on whichever of two
+// accesses to a line came first. This puts both right, as far as the sampled loads allow.
+#include "analysis/stalls.h"
+
+#include <math.h>
+
+// A load pays for another if it fetches this often, and this many times as often as the other.
+#define MIN_PAYER_SHARE 0.1
+#define PAYER_RATIO 4
+
+static double fetch_share(const struct annotated_load *load)
+{
+	return load && load->summary.samples ? load->summary.fetch_share : 0;
+}
+
+// Whether the byte at this distance lay in the same line at most of the offsets that were seen.
+static bool shares_line(uint64_t offsets, int64_t distance)
+{
+	if (distance <= -CACHE_LINE || distance >= CACHE_LINE)
+		return false;
+	return 2 * __builtin_popcountll(distance < 0 ? offsets >> -distance : offsets << distance) >
+	       __builtin_popcountll(offsets);
+}
+
+static void pay_for_neighbours(struct annotation *annotation, const step_list *path,
+			       const struct step *payer)
+{
+	struct load_summary paid = annotation_load(annotation, payer->instruction)->summary;
+
+	vec_for_each(step, path) {
+		struct annotated_load *load = annotation_load(annotation, step->instruction);
+
+		if (step->opaque || !flow_at(&annotation->flow, step->instruction)->loads ||
+		    step->address.unknown != payer->address.unknown ||
+		    !shares_line(paid.line_offsets,
+				 step->address.constant - payer->address.constant) ||
+		    fetch_share(load) * PAYER_RATIO > paid.fetch_share)
+			continue;
+		if (!load) {
+			// One that runs before the payer would have missed itself.
+			if (step < payer)
+				continue;
+			annotation->instructions[step->instruction].load = annotation->loads.count;
+			load = vec_grow_to(&annotation->loads, annotation->loads.count);
+			load->instruction = step->instruction;
+			load->summary = load_summarise(&(struct load_tally){ 0 });
+		}
+		load->payer = payer->instruction;
+		load->misses = false;
+	}
+}
+
+void stalls_find_payers(struct annotation *annotation, const step_list *path)
+{
+	vec_for_each(step, path) {
+		const struct annotated_load *load = annotation_load(annotation, step->instruction);
+
+		if (!step->opaque && load && load->misses && fetch_share(load) >= MIN_PAYER_SHARE)
+			pay_for_neighbours(annotation, path, step);
+	}
+}
+
+// Intel times only some of the loads, so the periods are trusted only for want of anything better.
+double stalls_misses(const struct annotation *annotation, const struct annotated_load *load)
+{
+	const struct load_summary *summary = &load->summary;
+
+	if (!load->misses)
+		return 0;
+	return summary->miss_share *
+	       (summary->slow_only ? summary->weight
+				   : annotation_executions(annotation, load->instruction));
+}
+
+double stalls_cycles(const struct annotation *annotation, const struct annotated_load *load)
+{
+	return fmax(stalls_misses(annotation, load) * (load->summary.miss_latency - L1_LATENCY), 0);
+}
+
+double stalls_latency(const struct annotation *annotation, uint32_t instruction)
+{
+	const struct annotated_load *load = annotation_load(annotation, instruction);
+	double share;
+
+	if (load && load->payer != FLOW_NONE)
+		load = annotation_load(annotation, load->payer);
+	if (!load || !load->misses)
+		return NAN;
+	share = load->summary.miss_share;
+	if (load->summary.slow_only)
+		share = fmin(stalls_misses(annotation, load) /
+				     annotation_executions(annotation, load->instruction),
+			     1);
+	return L1_LATENCY + share * (load->summary.miss_latency - L1_LATENCY);
+}
+
+static double wait_of(const struct annotation *annotation, uint32_t instruction)
+{
+	const struct annotated_load *load = annotation_load(annotation, instruction);
+
+	return load ? stalls_cycles(annotation, load) : 0;
+}
+
+// Any instruction may keep a quarter of a cycle each time that it runs.
+static double excess_of(const struct annotation *annotation, uint32_t instruction)
+{
+	return fmax(annotation->instructions[instruction].time.weight -
+			    annotation_executions(annotation, instruction) / 4,
+		    0);
+}
+
+void stalls_move(struct annotation *annotation, const index_list *blocks, double cycles)
+{
+	const struct block *all = annotation->flow.blocks.at;
+	double excess = 0, wait = 0;
+
+	vec_for_each(block, blocks) {
+		for (uint32_t i = all[*block].first; i < all[*block].end; i++) {
+			excess += excess_of(annotation, i);
+			wait += wait_of(annotation, i);
+		}
+	}
+	cycles = fmin(cycles, fmin(excess, wait));
+	if (!(cycles > 0))
+		return;
+	vec_for_each(block, blocks) {
+		for (uint32_t i = all[*block].first; i < all[*block].end; i++)
+			annotation->instructions[i].cost +=
+				cycles *
+				(wait_of(annotation, i) / wait - excess_of(annotation, i) / excess);
+	}
+}

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Which loads are to blame for waiting, and for how much of it.
+#pragma once
+
+#include "analysis/annotation.h"
+
+// Finds the loads on a traced path whose line another load has fetched.
+void stalls_find_payers(struct annotation *annotation, const step_list *path);
+// How often the load missed on its own account, in all; and the cycles that those misses took.
+double stalls_misses(const struct annotation *annotation, const struct annotated_load *load);
+double stalls_cycles(const struct annotation *annotation, const struct annotated_load *load);
+// The mean latency that was measured for an instruction's line, or NaN if it hits L1.
+double stalls_latency(const struct annotation *annotation, uint32_t instruction);
+// Puts at most `cycles` of the blocks' time on the loads among them that missed.
+void stalls_move(struct annotation *annotation, const index_list *blocks, double cycles);

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The sentences of an annotation, which text, JSON and screens share. The caller frees each.
+#pragma once
+
+#include "analysis/annotation.h"
+
+char *words_instruction(const struct annotation *annotation, uint32_t index);
+// "main.c:31", or "app+0x1a2b".
+char *words_place(const struct annotation *annotation, uint32_t index);
+// "main.c:28-33"
+char *words_loop_place(const struct annotation *annotation, const struct annotated_loop *loop);
+// NULL for a load with nothing to say.
+char *words_load(const struct annotation *annotation, const struct annotated_load *load);
+char *words_verdict(const struct annotation *annotation, const struct annotated_loop *loop);
