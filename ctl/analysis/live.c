@@ -9,6 +9,7 @@
 #define MAX_LOCATIONS (1 << 20)
 #define MAX_OBJECTS (1 << 15)
 #define MAX_STRINGS (1 << 17)
+#define MAX_UNFOLDED 8192
 
 struct hit {
 	uint32_t location;
@@ -20,7 +21,7 @@ struct hit {
 
 struct interval {
 	VEC(struct hit) hits;
-	struct table index;
+	size_t folded; // how many there were after the last merge
 };
 
 struct live {
@@ -53,7 +54,7 @@ static void start(struct live *live)
 static void clear_interval(struct interval *interval)
 {
 	vec_free(&interval->hits);
-	table_free(&interval->index);
+	interval->folded = 0;
 }
 
 static void forget(struct live *live)
@@ -90,17 +91,50 @@ static size_t first_interval(const struct live *live, int cpu)
 	return (size_t)(cpu >= 0 && cpu < CPUSET_SIZE ? cpu + 1 : 0) * live->window;
 }
 
+static void add_to(struct hit *sum, const struct hit *hit)
+{
+	sum->thread = hit->thread;
+	sum->samples += hit->samples;
+	sum->weight += hit->weight;
+}
+
+// One hit serves a whole function. Generated code may be named anew, so it goes by location.
+static uint64_t key_of(struct live *live, uint32_t location)
+{
+	if (profile_object(live->profile, location)->kind == OBJECT_JIT)
+		return (uint64_t)1 << 32 | location;
+	return symbols_function(live->symbols, location);
+}
+
+// Samples are appended as they come and merged later, a CPU at a time, which spares the cache.
+static void fold(struct live *live, struct interval *interval)
+{
+	struct interval folded = { 0 };
+	struct table index = { 0 };
+
+	vec_for_each(hit, &interval->hits) {
+		struct hit *sum =
+			table_element(&index, &folded.hits, key_of(live, hit->location), hit->tid,
+				      (struct hit){ hit->location, hit->pid, hit->tid });
+
+		add_to(sum, hit);
+	}
+	table_free(&index);
+	vec_free(&interval->hits);
+	*interval = folded;
+	interval->folded = folded.hits.count;
+}
+
 static void add_hit(struct live *live, const struct sample *sample)
 {
 	struct interval *interval = vec_grow_to(
 		&live->intervals, first_interval(live, sample->cpu) + live->now % live->window);
-	uint32_t location = profile_locate_ip(live->profile, sample);
-	struct hit *hit = table_element(&interval->index, &interval->hits, location, sample->tid,
-					(struct hit){ location, sample->pid, sample->tid });
 
-	hit->samples++;
-	hit->weight += sample->period;
-	hit->thread = sample->task->name;
+	vec_push(&interval->hits,
+		 (struct hit){ profile_locate_ip(live->profile, sample), sample->pid, sample->tid,
+			       1, sample->period, sample->task->name });
+	if (interval->hits.count > 2 * interval->folded + MAX_UNFOLDED)
+		fold(live, interval);
 }
 
 int live_drain(struct live *live, struct error *error)
@@ -124,7 +158,7 @@ void live_advance(struct live *live)
 	const struct objects *objects = &live->profile->tasks.objects;
 
 	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window)
-		table_free(&live->intervals.at[i].index);
+		fold(live, &live->intervals.at[i]);
 	live->now++;
 	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window)
 		clear_interval(&live->intervals.at[i]);
@@ -164,9 +198,7 @@ static void add_up(struct live *live, const struct interval *interval, int tid, 
 				: symbols_function(live->symbols, hit->location);
 		sum = table_element(&sums->index, &sums->all, key, 0,
 				    (struct hit){ hit->location, hit->pid, hit->tid });
-		sum->thread = hit->thread;
-		sum->samples += hit->samples;
-		sum->weight += hit->weight;
+		add_to(sum, hit);
 		sums->samples += hit->samples;
 		sums->weight += hit->weight;
 	}

@@ -20,6 +20,7 @@ static void versions_stay_and_other_names_are_copied(void **state)
 	assert_demangles("_Z3maxIiET_S0_S0_", "max<int>(int, int)");
 	assert_demangles("_Zfoo", "_Zfoo");
 	assert_demangles("i", "i");
+	assert_demangles("_RNvC0a1f", "_RNvC0a1f"); // its empty part is printed as NULL
 }
 
 static void a_name_that_doubles_at_each_step_stays_mangled(void **state)
