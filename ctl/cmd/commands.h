@@ -16,7 +16,8 @@
 	X(ops) \
 	X(diff) \
 	X(list) \
-	X(doctor)
+	X(doctor) \
+	X(selftest)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;

@@ -130,9 +130,9 @@ int event_resolve(const struct core_pmu *pmu, const struct event_spec *spec, str
 	*event = (struct event){ .unit = spec->unit };
 	if (spec->core_letter && spec->core_letter != (pmu->design->bit & E_CORES ? 'E' : 'P') &&
 	    spec->core_letter != *cpu_kind_letter(pmu->core->kind))
-		return EVENT_UNKNOWN;
+		return EVENT_ABSENT;
 	if (*spec->name && !find_name(pmu, spec->name, event))
-		return EVENT_UNKNOWN;
+		return EVENT_ABSENT;
 	if (spec->unit != CORE_UNIT && spec->unit != event->unit)
 		return fail(error, "it belongs to another PMU; name it without one");
 	event->config = (event->config & ~spec->config_mask) | spec->config;

@@ -27,9 +27,9 @@ enum extra_register {
 	EXTRA_REGISTERS,
 };
 
-#define EVENT_UNKNOWN 1
+#define EVENT_ABSENT 1
 
-// Returns 0, -1, or EVENT_UNKNOWN, without an error, if this kind of core has no such event.
+// Returns 0, -1, or EVENT_ABSENT, without an error, if this kind of core has no such event.
 int event_resolve(const struct core_pmu *pmu, const struct event_spec *spec, struct event *event,
 		  struct error *error);
 // Whether the name or raw event is one that this kind of core can use.

@@ -339,7 +339,7 @@ static int add_sampler(struct choice choice, size_t index, demand_mask *added, s
 	for (size_t core = 0; status >= 0 && core < plan->core_count; core++) {
 		choice.schedule = &plan->layout->cores[core].schedule;
 		status = choose(&choice, &rate, error);
-		if (status == EVENT_UNKNOWN && !choice.spec->core_letter)
+		if (status == EVENT_ABSENT && !choice.spec->core_letter)
 			add_note(plan, "an event exists on only one kind of core, so the other "
 				       "cores take no samples of it");
 		if (status)
