@@ -205,7 +205,7 @@ static int interrupt(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 	if (cpu->armed)
 		serviced = has_global_control(cpu) ? service_by_status(cpu, regs)
 						   : service_by_sign(cpu, regs);
-	if (cpu->slots[PMUSCOPE_SLOT_IBS] && cpu->running)
+	if (cpu->slots[PMUSCOPE_SLOT_IBS])
 		serviced += pmuscope_ibs_interrupt(cpu, regs);
 	return serviced;
 }

@@ -258,6 +258,9 @@ int pmuscope_ibs_interrupt(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 
 	if (!(control & CONTROL_VALID) || !still_ours(cpu, control))
 		return 0;
+	/* We interrupted a pause, which will count this one as skidded. */
+	if (!cpu->running)
+		return 1;
 	take_sample(cpu, counter, regs);
 	counter->offset += counter->weight;
 	if (counter->event->frequency)

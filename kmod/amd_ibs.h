@@ -11,7 +11,7 @@ bool pmuscope_ibs_in_use(void);
 void pmuscope_ibs_select(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter);
 void pmuscope_ibs_run(struct pmuscope_cpu *cpu);
 void pmuscope_ibs_pause(struct pmuscope_cpu *cpu);
-/* Only while running. Returns whether there was a sample. */
+/* Returns whether there was a sample. */
 int pmuscope_ibs_interrupt(struct pmuscope_cpu *cpu, struct pt_regs *regs);
 
 #endif

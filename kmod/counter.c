@@ -56,11 +56,12 @@ u64 pmuscope_counter_take(struct pmuscope_cpu *cpu, struct pmuscope_counter *cou
 		barrier();
 	} while (nmis != READ_ONCE(cpu->nmis));
 	fresh = (total - counter->seen) & counter->event->width;
-	/* PEBS reloads by itself and can drop an event or two in doing so; never go backwards. */
-	if (counter->event->period && fresh > counter->event->width / 2)
-		return 0;
 	counter->seen = total;
-	return fresh;
+	/*
+	 * It has gone backwards. PEBS can drop an event as it reloads, and where RDPMC is open to
+	 * everyone, perf zeroes each counter that it once used at the next task switch.
+	 */
+	return fresh > counter->event->width / 2 ? 0 : fresh;
 }
 
 void pmuscope_counter_place(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter)

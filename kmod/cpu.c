@@ -150,11 +150,14 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct pmuscope_cpu *cpu = container_of(timer, struct pmuscope_cpu, timer);
 	const struct pmuscope_plan *plan = cpu->plan;
+	u64 entry = rdtsc();
 	u32 stale = pmuscope_counter_stale(cpu);
 	/* PEBS, IBS and PERF_METRICS can only be read at rest; plain counters need not stop. */
 	bool rest =
 		stale || plan->set_count > 1 || plan->precise || plan->slots >> PMUSCOPE_SLOT_IBS;
 	bool running = cpu->running;
+	/* A set keeps its turn until it has seen a followed task. */
+	bool used = running || cpu->active;
 
 	if (may_sleep(cpu))
 		pmuscope_cpu_flag(cpu, PMUSCOPE_STATE_ASLEEP);
@@ -162,11 +165,12 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		pmuscope_cpu_pause(cpu);
 	publish(cpu, running);
 	if (rest) {
-		change_set(cpu, (cpu->set + 1) % plan->set_count, stale);
+		change_set(cpu, (cpu->set + used) % plan->set_count, stale);
 		pmuscope_cpu_resume(cpu, running);
 	}
 	if (stale)
 		pmuscope_nmi_unmask();
+	pmuscope_ring_tally(cpu->ring, cost, rdtsc() - entry);
 	if (cpu->state & PMUSCOPE_STATE_ASLEEP)
 		return HRTIMER_NORESTART;
 	hrtimer_set_expires(timer, next_tick(cpu));

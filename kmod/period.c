@@ -96,7 +96,7 @@ void pmuscope_period_charge(struct pmuscope_cpu *cpu, u64 entry)
 	 */
 	u64 cost = 2 * THOUSANDTHS * min_t(u64, spent, tsc_khz / 4);
 
-	pmuscope_ring_tally(cpu->ring, nmi_ticks, spent);
+	pmuscope_ring_tally(cpu->ring, cost, 2 * spent);
 	budget->last_exit = now;
 	budget->debt = budget->debt + cost > earned ? budget->debt + cost - earned : 0;
 	if (unlikely(budget->debt > (u64)DEBT_LIMIT_MS * THOUSANDTHS * tsc_khz))

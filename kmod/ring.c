@@ -2,6 +2,7 @@
 /* Allocates and maps rings. */
 #include "ring.h"
 
+#include <asm/tsc.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -46,6 +47,7 @@ struct pmuscope_ring *pmuscope_ring_create(int cpu, u32 size, wait_queue_head_t 
 	if (!ring->page)
 		goto fail;
 	ring->data = (void *)ring->page + PMUSCOPE_PAGE_SIZE;
+	ring->page->tsc_khz = tsc_khz;
 	ring->page->counts.state = PMUSCOPE_STATE_STOPPED;
 	return ring;
 

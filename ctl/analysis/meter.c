@@ -169,7 +169,7 @@ static void read_tally(struct meter *meter, struct frame *frame, double busy)
 	struct frame_health *health = &frame->health;
 
 	health->sample_rate = (double)(now.samples - before.samples) / frame->length;
-	health->overhead = (double)(now.nmi_ticks - before.nmi_ticks) /
+	health->overhead = (double)(now.cost - before.cost) /
 			   (1e3 * meter->hardware->tsc_khz * frame->length * fmax(busy, 1));
 	health->lost += now.lost - before.lost;
 	health->throttles += now.throttles - before.throttles;

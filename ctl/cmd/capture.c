@@ -276,12 +276,28 @@ struct source *capture_source(struct capture *capture)
 	return &capture->source;
 }
 
+static void print_usage(const struct capture *capture)
+{
+	struct session_usage usage = session_usage(capture->session);
+	uint64_t asked = 0;
+
+	vec_for_each(event, &session_source(capture->session)->events)
+		asked += event->attr.freq ? event->attr.sample_freq : 0;
+	fprintf(stderr, "pmuscope: took %s samples for each busy second",
+		text_count((uint64_t)usage.rate).text);
+	if (asked)
+		fprintf(stderr, " (%s asked for)", text_count(asked).text);
+	fprintf(stderr, ", at a cost of %.2f%% of a CPU\n", 100 * usage.overhead);
+}
+
 void capture_warn(const struct capture *capture)
 {
 	struct pmuscope_tally tally = session_tally(capture->session);
 	uint64_t unnamed = session_sideband_lost(capture->session);
 	uint32_t state = session_state(capture->session);
 
+	if (tally.samples && capture->ended)
+		print_usage(capture);
 	if (tally.lost)
 		fprintf(stderr,
 			"pmuscope: %s samples were lost to full rings; sample less often, or raise --ring\n",
@@ -291,7 +307,7 @@ void capture_warn(const struct capture *capture)
 			"pmuscope: %s samples were dropped because their interrupt came after the code had left the CPU\n",
 			text_count(tally.skidded).text);
 	if (tally.throttles)
-		fputs("pmuscope: sampling was throttled to its time budget; the samples carry the longer periods\n",
+		fputs("pmuscope: sampling was throttled to its time budget, which --budget raises; the samples carry the longer periods\n",
 		      stderr);
 	if (unnamed)
 		fprintf(stderr,

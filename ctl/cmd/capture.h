@@ -39,7 +39,7 @@ enum capture_event capture_wait(struct capture *capture, uint64_t deadline_ns, i
 				struct error *error);
 // The session's records as a source that blocks, and ends with the capture.
 struct source *capture_source(struct capture *capture);
-// Prints a line on standard error for each kind of loss, throttling or interference.
+// Says on standard error what sampling cost, and each kind of loss, throttling or interference.
 void capture_warn(const struct capture *capture);
 // Ends a command that still runs, and returns the exit status to pass on.
 int capture_finish(struct capture *capture);

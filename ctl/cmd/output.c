@@ -32,14 +32,12 @@ static int keep_earlier(struct output *output, struct error *error)
 		} while (!is_free(older));
 		result = rename(old, older);
 	}
-	free(older);
-	if (!result && !rename(output->path, old)) {
-		output->earlier = old;
+	output->earlier = old;
+	output->older = older;
+	if (!result && !rename(output->path, old))
 		return 0;
-	}
-	error_set(error, "cannot keep %s as %s: %m; name another file with -o", output->path, old);
-	free(old);
-	return -1;
+	return fail(error, "cannot keep %s as %s: %m; name another file with -o", output->path,
+		    old);
 }
 
 int output_create(struct output *output, const char *path, struct error *error)
@@ -53,8 +51,10 @@ int output_create(struct output *output, const char *path, struct error *error)
 			return fail(error,
 				    "%s is a link, folder or device; name a plain file with -o",
 				    path);
-		if (keep_earlier(output, error))
+		if (keep_earlier(output, error)) {
+			output_undo(output);
 			return -1;
+		}
 	}
 	output->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (output->fd < 0) {
@@ -68,10 +68,16 @@ int output_create(struct output *output, const char *path, struct error *error)
 	return 0;
 }
 
-int output_close(struct output *output, struct error *error)
+static void forget_earlier(struct output *output)
 {
 	free(output->earlier);
-	output->earlier = NULL;
+	free(output->older);
+	output->earlier = output->older = NULL;
+}
+
+int output_close(struct output *output, struct error *error)
+{
+	forget_earlier(output);
 	return close(output->fd) ? fail(error, "cannot write %s: %m", output->path) : 0;
 }
 
@@ -83,6 +89,7 @@ void output_undo(struct output *output)
 	}
 	if (output->earlier && is_free(output->path))
 		rename(output->earlier, output->path);
-	free(output->earlier);
-	output->earlier = NULL;
+	if (output->older && is_free(output->earlier))
+		rename(output->older, output->earlier);
+	forget_earlier(output);
 }

@@ -8,6 +8,7 @@ struct output {
 	int fd;
 	const char *path;
 	char *earlier; // where the file that had this name went, or NULL
+	char *older;   // and where the one went that had that name, or NULL
 };
 
 // Creates it for its owner alone: under sudo, the user who invoked that.

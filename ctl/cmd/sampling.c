@@ -14,6 +14,8 @@
 #include "cmd/view.h"
 
 #define BRANCH_PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL)
+// Thousandths of a CPU. Whoever names a rate, or asks for dearer samples, gets the module's limit.
+#define DEFAULT_BUDGET 10
 // What the tightest loop yields; real programs take far fewer branches.
 #define MOST_BRANCH_SAMPLES_A_SECOND 8000
 
@@ -255,6 +257,9 @@ struct capture *sampling_start(enum sampling_purpose purpose,
 		return NULL;
 	sized.scope.ring_bytes = options->ring_bytes;
 	sized.scope.budget = options->budget;
+	if (!options->budget && !options->period && !options->frequency && !plan->branches &&
+	    purpose == SAMPLING_TIME)
+		sized.scope.budget = DEFAULT_BUDGET;
 	announce(plan);
 	capture = capture_start(plan, &sized, command, error);
 	if (!capture)

@@ -35,7 +35,8 @@ struct session {
 	bool running;
 	size_t set_count;
 	uint64_t ticks_per_interval;
-	uint64_t start_ns, round_ns;
+	uint64_t start_ns, round_ns, stop_ns;
+	uint64_t own_ns; // this process's CPU time: at the start, and from the stop on since then
 	struct ring *rings; // by CPU
 	struct sideband *sideband;
 	// A drain gives the side band, each CPU's ring and the end of the round, a read each.
@@ -242,6 +243,11 @@ struct session *session_open(const struct plan *plan, const struct session_scope
 	return NULL;
 }
 
+static uint64_t own_time_ns(void)
+{
+	return (uint64_t)clock() * (NS_PER_SECOND / CLOCKS_PER_SEC);
+}
+
 int session_start(struct session *session, struct error *error)
 {
 	netlink_begin(&session->link, PMUSCOPE_CMD_START);
@@ -252,6 +258,7 @@ int session_start(struct session *session, struct error *error)
 		session->rings[cpuset_next(&session->scope.cpus, 0)].page->epoch_ns;
 	if (session->sideband)
 		sideband_describe_existing(session->sideband);
+	session->own_ns = own_time_ns();
 	return 0;
 }
 
@@ -260,6 +267,8 @@ int session_stop(struct session *session, struct error *error)
 	if (!session->running)
 		return 0;
 	session->running = false;
+	session->stop_ns = clock_ns();
+	session->own_ns = own_time_ns() - session->own_ns;
 	netlink_begin(&session->link, PMUSCOPE_CMD_STOP);
 	return netlink_send(&session->link, NULL, NULL, error);
 }
@@ -366,9 +375,29 @@ struct pmuscope_tally session_tally(const struct session *session)
 		sum.skidded += tally->skidded;
 		sum.filtered += tally->filtered;
 		sum.throttles += tally->throttles;
-		sum.nmi_ticks += tally->nmi_ticks;
+		sum.cost += tally->cost;
 	}
 	return sum;
+}
+
+struct session_usage session_usage(const struct session *session)
+{
+	struct pmuscope_tally tally = session_tally(session);
+	double elapsed = (double)(session->stop_ns - session->start_ns) / NS_PER_SECOND;
+	double active = 0, hertz = 0;
+
+	cpuset_for_each(cpu, &session->scope.cpus) {
+		const struct pmuscope_page *page = session->rings[cpu].page;
+
+		hertz = 1e3 * (double)page->tsc_khz;
+		for (size_t set = 0; set < session->set_count; set++)
+			active += (double)page->counts.set[set].active / hertz;
+	}
+	return (struct session_usage){
+		.rate = active > 0 ? (double)(tally.samples + tally.lost) / active : 0,
+		.overhead = ((double)tally.cost / hertz + (double)session->own_ns / NS_PER_SECOND) /
+			    MAX(active, elapsed),
+	};
 }
 
 struct source *session_source(struct session *session)

@@ -42,6 +42,14 @@ uint64_t session_sideband_lost(const struct session *session);
 // Sums over all CPUs.
 struct pmuscope_tally session_tally(const struct session *session);
 
+struct session_usage {
+	double rate;	 // samples for each second that a CPU was busy
+	double overhead; // the module's and this process's time, as a share of each busy CPU
+};
+
+// Once the session has stopped.
+struct session_usage session_usage(const struct session *session);
+
 // Never blocks: a read returns 0 once it has caught up, and there may be more later.
 struct source *session_source(struct session *session);
 // Polls readable when the source should be drained; -1 once the session has stopped.

@@ -241,7 +241,7 @@ static bool is_followed(struct sideband *sideband, const uint64_t *record)
 	if (header->type == PERF_RECORD_FORK && pid != parent) {
 		if (table_find(&sideband->family, parent, 0) != TABLE_NONE)
 			table_set(&sideband->family, pid, 0, 0);
-		else if (parent != (uint32_t)getpid())
+		else
 			table_remove(&sideband->family, pid, 0);
 	}
 	return table_find(&sideband->family, pid, 0) != TABLE_NONE;

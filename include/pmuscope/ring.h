@@ -79,7 +79,8 @@ struct pmuscope_tally {
 	__u64 skidded;	 /* the interrupt came after the task or the counter had left the CPU */
 	__u64 filtered;	 /* IBS tagged an op outside what was asked for */
 	__u64 throttles; /* times that periods were stretched to keep the budget */
-	__u64 nmi_ticks; /* TSC ticks spent in the handler */
+	/* TSC ticks spent on ticks and NMIs. A handler counts twice, for the entry and exit. */
+	__u64 cost;
 };
 
 struct pmuscope_page {
@@ -88,6 +89,7 @@ struct pmuscope_page {
 	struct pmuscope_tally tally;
 	/* When the capture started. Every CPU ticks at multiples of the tick's length from here. */
 	__u64 epoch_ns;
+	__u64 tsc_khz;
 	/* Bytes ever consumed: the only field that the reader writes. Store with release ordering.
 	 */
 	__u64 tail __attribute__((aligned(128)));

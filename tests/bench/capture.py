@@ -1,0 +1,236 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a capture costs, beside stock perf doing the same work. docs/performance.md has the method.
+
+On the emulated CPUs the cost is in instructions. With --native it is this machine's real time.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Iterator
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from tree import BUILD, built  # noqa: E402
+from vm.machine import Machine, Spec  # noqa: E402
+
+CPUS = ["skylake", "sapphirerapids", "zen2", "zen4"]
+# What spares perf work without changing what it records.
+PERF_BEST = "-B -N --no-bpf-event --synth=no -m 4M"
+OUTPUT = "-o /tmp/bench.data"
+SAME_FIELDS = "--sample-cpu -P"
+
+
+@dataclass(frozen=True)
+class Cost:
+    total: float
+    nmi: float = 0
+    msrs: float = 0
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return Cost(self.total - other.total, self.nmi - other.nmi, self.msrs - other.msrs)
+
+    def __truediv__(self, count: float) -> "Cost":
+        return Cost(self.total / count, self.nmi / count, self.msrs / count)
+
+
+class Emulated:
+    unit, scale = "instructions", 1
+
+    def __init__(self, spec: Spec) -> None:
+        self.vm, self.name = Machine(spec), spec.cpu
+
+    def output(self, script: str) -> str:
+        return self.vm.run(script).stdout
+
+    def cost(self, command: str) -> Cost:
+        tally = self.vm.meter(f"{command} 2>/dev/null | tail -n 1")
+        return Cost(tally["user"] + tally["kernel"] + tally["nmi"], tally["nmi"],
+                    tally["msr_accesses"])
+
+
+class Native:
+    unit, scale, name = "ns", 300, "this machine"
+
+    def __init__(self, scale: int) -> None:
+        self.scale = scale
+        self.folder = tempfile.TemporaryDirectory()
+
+    def output(self, script: str) -> str:
+        script = f"PATH={BUILD}:{BUILD}/workloads:$PATH; {script}"
+        return subprocess.run(["bash", "-ec", script], cwd=self.folder.name, check=True,
+                              capture_output=True, text=True).stdout
+
+    def cost(self, command: str) -> Cost:
+        def once() -> int:
+            start = time.monotonic_ns()
+            # On one CPU, so that the tool's own work delays the workload and shows.
+            self.output(f"taskset -c 0 {command}")
+            return time.monotonic_ns() - start
+
+        return Cost(min(once() for _ in range(3)))
+
+
+Bench = Emulated | Native
+
+
+def samples(bench: Bench) -> int:
+    found = json.loads(bench.output("pmuscope report --json -i /tmp/bench.data; rm /tmp/bench.data*"))
+    return int(found["samples"])
+
+
+def per_sample(bench: Bench, tool: str, workload: str, lengths: tuple[int, int]) -> Cost:
+    """The difference between two run lengths, less the workload's own, for each further sample."""
+    def run(length: int) -> tuple[Cost, int]:
+        command = f"{workload} {length * bench.scale}"
+        cost = bench.cost(f"{tool} {OUTPUT} -- {command}") - bench.cost(command)
+        return cost, samples(bench)
+
+    run(1000)  # so that both runs find the tool in the page cache
+    (short, few), (long, many) = map(run, lengths)
+    return (long - short) / (many - few)
+
+
+def row(bench: Bench, work: str, target: float, ours: Cost, *perf: Cost) -> str:
+    best = min(perf, key=lambda cost: cost.total)
+    ratio = ours.total / best.total
+    holds = ratio <= target and ours.msrs <= best.msrs + 0.05
+    cells = [bench.name, work, f"{ours.total:,.0f}", f"{ours.nmi:,.0f}", f"{ours.msrs:.1f}",
+             f"{perf[0].total:,.0f}", f"{best.total:,.0f}", f"{best.nmi:,.0f}", f"{best.msrs:.1f}",
+             f"{ratio:.2f}", f"{target:.2f}", "yes" if holds else "**no**"]
+    return "| " + " | ".join(cells) + " |"
+
+
+def sampling(bench: Bench) -> Iterator[str]:
+    def compare(work: str, target: float, ours: str, perf: str) -> str:
+        def measure(tool: str) -> Cost:
+            return per_sample(bench, tool, "retire", (400_000, 2_400_000))
+
+        return row(bench, work, target, measure(f"pmuscope record {ours}"),
+                   measure(f"perf record {perf}"), measure(f"perf record {PERF_BEST} {perf}"))
+
+    features = bench.output("pmuscope doctor")
+    plain = "-e instructions:u -c 200003"
+    yield compare("Plain sample", 1 / 2, f"--no-precise {plain}", f"{SAME_FIELDS} {plain}")
+    if "no branch records" not in features:
+        yield compare("Sample with LBR", 1 / 5, f"--no-precise -b {plain}",
+                      f"{SAME_FIELDS} -b {plain}")
+    if "IBS" in features:
+        yield compare("IBS sample", 1 / 2, "-e cycles -c 50000",
+                      f"{SAME_FIELDS} -e ibs_op// -c 50000")
+    if "PEBS" in features:
+        yield compare("PEBS, fixed period", 1 / 2, "-e instructions:u -c 20011",
+                      f"{SAME_FIELDS} -e instructions:upp -c 20011")
+    if "PEBS" in features and bench.name != "skylake":
+        yield compare("PEBS, default rate", 1 / 10, "-F 4000", "")
+
+
+def marginal(measure: Callable[[int], Cost], few: int, many: int) -> Cost:
+    measure(1)
+    return (measure(many) - measure(few)) / (many - few)
+
+
+EVENTS = "-e cycles,instructions,branches,branch-misses"
+
+
+def switching(bench: Bench) -> Iterator[str]:
+    def measure(tool: str) -> Cost:
+        def run(trips: int) -> Cost:
+            # The outer half is not followed, so each trip is one switch in and one out.
+            return (bench.cost(f"taskset -c 0 pingpong {trips} {tool} -- pingpong")
+                    - bench.cost(f"taskset -c 0 pingpong {trips} pingpong"))
+
+        return marginal(run, 200 * bench.scale, 2200 * bench.scale) / 2
+
+    yield row(bench, "Task switch", 1 / 2, measure(f"pmuscope stat {EVENTS}"),
+              measure(f"perf stat {EVENTS}"))
+
+
+def counting(bench: Emulated) -> Iterator[str]:
+    """Every CPU is woken in each interval, so that none gets off by sleeping."""
+    cpus = bench.vm.spec.cpus
+
+    def calls() -> int:
+        line = bench.output("grep CAL: /proc/interrupts")
+        return sum(map(int, re.findall(r"\d+", line)))
+
+    def measure(tool: str) -> tuple[Cost, float]:
+        sent = []
+
+        def run(intervals: int) -> Cost:
+            workload = f"wakers {intervals}"
+            first = calls()
+            cost = bench.cost(f"{tool} -a -A -I 100 {EVENTS} -- {workload}")
+            second = calls()
+            cost -= bench.cost(workload)
+            sent.append(2 * second - first - calls())
+            return cost
+
+        return marginal(run, 5, 25) / cpus, (sent[1] - sent[2]) / 20 / cpus
+
+    (ours, our_calls), (perf, perf_calls) = measure("pmuscope stat"), measure("perf stat")
+    yield row(bench, f"Counting, {cpus} CPUs ({max(our_calls, 0):.1f} IPIs, perf {perf_calls:.1f})",
+              1 / 5, ours, perf)
+
+
+def starting(bench: Bench) -> Iterator[str]:
+    def measure(tool: str) -> Cost:
+        def once() -> int:
+            started, running = bench.output(
+                f"date +%s%N; {tool} {OUTPUT} -- date +%s%N 2>/dev/null; rm /tmp/bench.data*").split()
+            return int(running) - int(started)
+
+        return Cost(min(once() for _ in range(3)) / 1000)
+
+    def bare() -> int:
+        first, second = bench.output("date +%s%N; date +%s%N").split()
+        return int(second) - int(first)
+
+    floor = Cost(min(bare() for _ in range(3)) / 1000)
+    yield row(bench, "Start, in µs", 1 / 5, *(measure(tool) - floor for tool in (
+        "pmuscope record", "perf record", f"perf record {PERF_BEST}")))
+
+
+def header(unit: str) -> None:
+    print(f"Cost in {unit}, for each sample, switch, or CPU and interval.\n\n"
+          "| CPU | Work | Ours | in NMI | MSRs | perf | perf's best | in NMI | MSRs | Ratio | "
+          "Target | Met |\n|---|---|" + "--:|" * 9 + "---|")
+
+
+def show(*parts: Iterator[str]) -> None:
+    for part in parts:
+        for line in part:
+            print(line, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cpus", nargs="*", metavar="CPU", help=f"default: {' '.join(CPUS)}")
+    parser.add_argument("--native", action="store_true", help="use this machine's PMU, as root")
+    parser.add_argument("--scale", type=int, default=Native.scale,
+                        help="with --native, lengthen the workloads by this factor")
+    options = parser.parse_args()
+    if options.native:
+        native = Native(options.scale)
+        header(native.unit)
+        return show(sampling(native), switching(native), starting(native))
+    built("pmuscope")
+    header(Emulated.unit)
+    for cpu in options.cpus or CPUS:
+        bench = Emulated(Spec(cpu))
+        show(sampling(bench), switching(bench), counting(bench), starting(bench))
+        bench.vm.close()
+    if not options.cpus:
+        bench = Emulated(Spec(CPUS[0], cpus=32))
+        show(counting(bench))
+        bench.vm.close()
+
+
+if __name__ == "__main__":
+    main()
