@@ -24,7 +24,7 @@ JOBS ?= $(shell nproc)
 PYTEST := /usr/bin/python3 -B -m pytest -q -n 2 --dist loadgroup
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all help run demo install uninstall test lint unit-tests clean
+.PHONY: bench all help run demo install uninstall test lint unit-tests clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -76,6 +76,12 @@ test: ## Install what is missing, then lint and run every test (or TESTS="tests/
 	@$(MAKE) -s -j$(JOBS) WERROR=-Werror all unit-tests
 	@tests/vm/prepare
 	@$(PYTEST) $(TESTS)
+
+bench: ## Compare costs with perf's: capture on the emulated CPUs, and analysis on this machine
+	@scripts/install-packages ctl/packages.txt tests/packages.txt tests/vm/packages.txt
+	@$(MAKE) -s -j$(JOBS) all workloads
+	@/usr/bin/python3 -B tests/bench/capture.py
+	@/usr/bin/python3 -B tests/bench/analysis.py
 
 lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")
 	@scripts/lint $(FILES)

@@ -81,8 +81,8 @@ Bench = Emulated | Native
 
 
 def samples(bench: Bench) -> int:
-    found = json.loads(bench.output("pmuscope report --json -i /tmp/bench.data; rm /tmp/bench.data*"))
-    return int(found["samples"])
+    report = bench.output("pmuscope report --json -i /tmp/bench.data; rm /tmp/bench.data*")
+    return int(json.loads(report)["samples"])
 
 
 def per_sample(bench: Bench, tool: str, workload: str, lengths: tuple[int, int]) -> Cost:
@@ -183,7 +183,7 @@ def starting(bench: Bench) -> Iterator[str]:
     def measure(tool: str) -> Cost:
         def once() -> int:
             started, running = bench.output(
-                f"date +%s%N; {tool} {OUTPUT} -- date +%s%N 2>/dev/null; rm /tmp/bench.data*").split()
+                f"date +%s%N; {tool} {OUTPUT} -- date +%s%N; rm /tmp/bench.data*").split()
             return int(running) - int(started)
 
         return Cost(min(once() for _ in range(3)) / 1000)
