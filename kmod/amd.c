@@ -5,7 +5,6 @@
 #include "amd_ibs.h"
 #include "amd_lbr.h"
 #include "counter.h"
-#include "nmi.h"
 
 #define SELECTOR 0xc0010200
 #define COUNTER 0xc0010201
@@ -138,18 +137,10 @@ static void deselect_counter(struct pmuscope_cpu *cpu, struct pmuscope_counter *
 
 static __always_inline void gate(struct pmuscope_cpu *cpu, bool open)
 {
-	if (has_global_control(cpu)) {
-		if (cpu->enabled)
-			msr_write(GLOBAL_CONTROL, open ? cpu->enabled : 0);
-		return;
-	}
-	for_each_bit(slot, cpu->enabled) {
-		const struct pmuscope_counter *counter = cpu->slots[slot];
-
-		if (counter)
-			msr_write(counter->event->select_msr,
-				  counter->event->selector & ~(open ? 0 : SELECT_ENABLE));
-	}
+	if (!has_global_control(cpu))
+		pmuscope_counter_gate(cpu, open);
+	else if (cpu->enabled)
+		msr_write(GLOBAL_CONTROL, open ? cpu->enabled : 0);
 }
 
 static void run(struct pmuscope_cpu *cpu)
@@ -186,25 +177,13 @@ static int service_by_status(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 	return serviced;
 }
 
-/* The counters keep running: stopping each would cost more than counting the handler does. */
-static int service_by_sign(struct pmuscope_cpu *cpu, struct pt_regs *regs)
-{
-	int serviced = 0;
-
-	for_each_bit(slot, cpu->armed)
-		serviced += pmuscope_counter_overflow(cpu, cpu->slots[slot], regs);
-	if (serviced)
-		pmuscope_nmi_unmask();
-	return serviced;
-}
-
 static int interrupt(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 {
 	int serviced = 0;
 
 	if (cpu->armed)
 		serviced = has_global_control(cpu) ? service_by_status(cpu, regs)
-						   : service_by_sign(cpu, regs);
+						   : pmuscope_counter_poll(cpu, regs);
 	if (cpu->slots[PMUSCOPE_SLOT_IBS])
 		serviced += pmuscope_ibs_interrupt(cpu, regs);
 	return serviced;

@@ -13,6 +13,7 @@
 #include "follow.h"
 #include "intel_guest.h"
 #include "lbr.h"
+#include "placeholder.h"
 #include "uncore.h"
 
 struct capture {
@@ -42,7 +43,7 @@ static void start_here(void *data)
 {
 	struct capture *capture = data;
 
-	if (own_part(capture))
+	if (own_part(capture) && !pmuscope_placeholder_missing())
 		pmuscope_cpu_start(own_part(capture),
 				   pmuscope_follow_covers(&capture->config, current));
 }
@@ -83,6 +84,7 @@ static int cpu_arrives(unsigned int cpu)
 	preempt_disable();
 	pmuscope_pmu_probe();
 	preempt_enable();
+	pmuscope_placeholder_renew(cpu);
 	return hotplug(cpu, start_here);
 }
 
@@ -163,7 +165,7 @@ static int build(struct capture *capture, struct nlattr *attributes, int length,
 	if (!capture->device)
 		return pmuscope_refuse(ack, EBADF,
 				       "open " PMUSCOPE_DEVICE " afresh for each capture");
-	error = pmuscope_claim_take(ack);
+	error = pmuscope_claim_take(capture->config.cpus, ack);
 	capture->claimed = !error;
 	error = error ?: verify(&capture->config, ack);
 	return error ?: allocate(capture);

@@ -13,6 +13,7 @@
 #include <linux/mount.h>
 #include <linux/perf_event.h>
 
+#include "placeholder.h"
 #include "pmu.h"
 
 static struct file *watchdog;
@@ -101,7 +102,7 @@ static int try_perf(void)
 	return 0;
 }
 
-static int shut_out_perf(struct netlink_ext_ack *ack)
+static int shut_out_perf(const struct cpumask *cpus, struct netlink_ext_ack *ack)
 {
 	int answer;
 
@@ -115,17 +116,19 @@ static int shut_out_perf(struct netlink_ext_ack *ack)
 		return 0;
 	if (answer)
 		return pmuscope_refuse(ack, -answer, "cannot tell whether perf is shut out");
+	if (raw_cpu_read(pmuscope_pmu_caps.shared))
+		return pmuscope_placeholder_take(cpus, ack);
 	return pmuscope_refuse(
 		ack, EOPNOTSUPP,
 		"this kernel lets perf use this CPU's counters even while they are reserved, so no count could be trusted");
 }
 
-int pmuscope_claim_take(struct netlink_ext_ack *ack)
+int pmuscope_claim_take(const struct cpumask *cpus, struct netlink_ext_ack *ack)
 {
 	int error;
 
 	watchdog_paused = watchdog && switch_watchdog(false);
-	error = shut_out_perf(ack);
+	error = shut_out_perf(cpus, ack);
 	if (error)
 		pmuscope_claim_release();
 	return error;
@@ -133,6 +136,7 @@ int pmuscope_claim_take(struct netlink_ext_ack *ack)
 
 void pmuscope_claim_release(void)
 {
+	pmuscope_placeholder_release();
 	for_each_bit(i, reserved_counters)
 		release_perfctr_nmi(pmuscope_pmu->reserve_count + i * pmuscope_pmu->reserve_step);
 	for_each_bit(i, reserved_selectors)

@@ -8,7 +8,7 @@
 int pmuscope_claim_init(void);
 void pmuscope_claim_exit(void);
 /* Both sleep, and must not be called with CPU hotplug locked. */
-int pmuscope_claim_take(struct netlink_ext_ack *ack);
+int pmuscope_claim_take(const struct cpumask *cpus, struct netlink_ext_ack *ack);
 void pmuscope_claim_release(void);
 
 #endif

@@ -160,3 +160,27 @@ bool pmuscope_counter_overflow(struct pmuscope_cpu *cpu, struct pmuscope_counter
 	counter->overdue = false;
 	return true;
 }
+
+void pmuscope_counter_gate(struct pmuscope_cpu *cpu, bool open)
+{
+	for_each_bit(slot, cpu->enabled & GENERAL_SLOTS) {
+		const struct pmuscope_counter *counter = cpu->slots[slot];
+
+		if (counter)
+			msr_write(counter->event->select_msr,
+				  counter->event->selector & ~(open ? 0 : SELECT_ENABLE));
+	}
+}
+
+/* The counters keep running: stopping each would cost more than counting the handler does. */
+int pmuscope_counter_poll(struct pmuscope_cpu *cpu, struct pt_regs *regs)
+{
+	int serviced = 0;
+
+	for_each_bit(bit, cpu->armed)
+		serviced +=
+			pmuscope_counter_overflow(cpu, cpu->slots[pmuscope_pmu_slot(bit)], regs);
+	if (serviced)
+		pmuscope_nmi_unmask();
+	return serviced;
+}

@@ -19,6 +19,10 @@ u32 pmuscope_counter_stale(struct pmuscope_cpu *cpu);
 bool pmuscope_counter_overflow(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter,
 			       struct pt_regs *regs);
 
+/* Without global registers: starts or stops each general counter, and looks at each sampler. */
+void pmuscope_counter_gate(struct pmuscope_cpu *cpu, bool open);
+int pmuscope_counter_poll(struct pmuscope_cpu *cpu, struct pt_regs *regs);
+
 /* A sampler counts up to zero, so its top bit is set until it overflows. */
 static inline bool pmuscope_counter_past_zero(const struct pmuscope_event *event, u64 value)
 {

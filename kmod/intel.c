@@ -133,6 +133,9 @@ static const char *probe(struct pmuscope_caps *caps)
 	if ((capabilities & BIT(15) || is_hybrid_performance_core(caps)) &&
 	    caps->slots & BIT(SLOT_OF_SLOTS) && msr_exists(PERF_METRICS))
 		caps->slots |= METRIC_SLOTS;
+	caps->shared = caps->version >= 6;
+	if (caps->shared)
+		caps->slots &= ~BIT(PMUSCOPE_SLOT_FIXED + 2);
 	caps->package = topology_logical_die_id(smp_processor_id());
 	pmuscope_intel_lbr_probe(caps, capabilities);
 	pmuscope_pebs_probe(caps, capabilities);
@@ -251,10 +254,19 @@ static __always_inline void acknowledge(u64 status)
 		msr_write(GLOBAL_ACKNOWLEDGE, status);
 }
 
+static u64 global_bits(const struct pmuscope_plan *plan)
+{
+	u64 bits = 0;
+
+	for (u32 i = 0; i < plan->event_count; i++)
+		bits |= plan->events[i].bits;
+	return bits;
+}
+
 static void enter(struct pmuscope_cpu *cpu)
 {
 	pmuscope_cpu_borrow(cpu, GLOBAL_CONTROL);
-	msr_write(GLOBAL_CONTROL, 0);
+	msr_write(GLOBAL_CONTROL, cpu->caps.shared ? global_bits(cpu->plan) : 0);
 	pmuscope_cpu_borrow(cpu, FIXED_CONTROL);
 	acknowledge(msr_read(GLOBAL_STATUS));
 	if (cpu->plan->precise)
@@ -270,13 +282,15 @@ static void leave(struct pmuscope_cpu *cpu)
 
 static void write_selector(struct pmuscope_cpu *cpu, const struct pmuscope_event *event, bool on)
 {
-	if (event->select_msr) {
+	if (!event->select_msr)
+		cpu->fixed_control =
+			(cpu->fixed_control & ~event->selector) | (on ? event->selector : 0);
+	if (cpu->caps.shared || !event->count_msr)
+		return;
+	if (event->select_msr)
 		msr_write(event->select_msr, on ? event->selector : 0);
-	} else if (event->count_msr) {
-		cpu->fixed_control = on ? cpu->fixed_control | event->selector
-					: cpu->fixed_control & ~event->selector;
+	else
 		msr_write(FIXED_CONTROL, cpu->fixed_control);
-	}
 }
 
 static void select_counter(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter)
@@ -298,14 +312,22 @@ static void deselect_counter(struct pmuscope_cpu *cpu, struct pmuscope_counter *
 		acknowledge(counter->event->bits);
 }
 
+static __always_inline void gate(struct pmuscope_cpu *cpu, bool open)
+{
+	if (!cpu->caps.shared)
+		return msr_write(GLOBAL_CONTROL, open ? cpu->enabled & ~cpu->withheld : 0);
+	msr_write(FIXED_CONTROL, open ? cpu->fixed_control : 0);
+	pmuscope_counter_gate(cpu, open);
+}
+
 static void run(struct pmuscope_cpu *cpu)
 {
-	msr_write(GLOBAL_CONTROL, cpu->enabled & ~cpu->withheld);
+	gate(cpu, true);
 }
 
 static void pause(struct pmuscope_cpu *cpu)
 {
-	msr_write(GLOBAL_CONTROL, 0);
+	gate(cpu, false);
 	if (cpu->precise)
 		pmuscope_pebs_drain(cpu, NULL);
 }
@@ -330,6 +352,15 @@ static void collect(struct pmuscope_cpu *cpu, struct pmuscope_set_counts *counts
 		pmuscope_pebs_update_periods(cpu);
 }
 
+/* perf's handler may have cleared the status of an overflow that came after our last look. */
+static int interrupt_shared(struct pmuscope_cpu *cpu, struct pt_regs *regs)
+{
+	int serviced = pmuscope_counter_poll(cpu, regs);
+
+	acknowledge(msr_read(GLOBAL_STATUS));
+	return serviced;
+}
+
 static int interrupt(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 {
 	/* Counters that count only user mode stand still in here anyway. */
@@ -337,6 +368,8 @@ static int interrupt(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 	int serviced = 0;
 	u64 status;
 
+	if (cpu->caps.shared)
+		return interrupt_shared(cpu, regs);
 	if (hide)
 		msr_write(GLOBAL_CONTROL, 0);
 	status = msr_read(GLOBAL_STATUS);

@@ -81,11 +81,10 @@ void pmuscope_pebs_probe(struct pmuscope_caps *caps, u64 capabilities)
 	u8 format = capabilities >> 8 & 15;
 	bool adaptive = capabilities & BIT(14);
 
-	/* From version 6 perf cannot be shut out, and it would drain our records as its own. */
-	if (!boot_cpu_has(X86_FEATURE_DS) || !boot_cpu_has(X86_FEATURE_DTES64) ||
-	    caps->version >= 6 || msr_read(MISC_ENABLE) & MISC_NO_PEBS || format < 2 ||
-	    format > 6 || (format >= 4 && !adaptive) || !msr_exists(PEBS_ENABLE) ||
-	    !msr_exists(DEBUG_STORE))
+	/* Where perf cannot be shut out, it would drain our records as its own. */
+	if (!boot_cpu_has(X86_FEATURE_DS) || !boot_cpu_has(X86_FEATURE_DTES64) || caps->shared ||
+	    msr_read(MISC_ENABLE) & MISC_NO_PEBS || format < 2 || format > 6 ||
+	    (format >= 4 && !adaptive) || !msr_exists(PEBS_ENABLE) || !msr_exists(DEBUG_STORE))
 		return;
 	caps->pebs_format = format;
 	caps->precise =

@@ -65,6 +65,7 @@ struct pmuscope_caps {
 	u8 pebs_format;
 	bool full_width_writes;
 	bool efficiency_core;
+	bool shared;	 /* perf may keep the global registers: see placeholder.c */
 	u64 config_bits; /* that an event may set in a general counter's selector */
 };
 
