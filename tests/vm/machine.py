@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """An emulated machine for tests: it boots once and runs many commands."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -8,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 import pytest
 
@@ -85,6 +86,16 @@ class Machine:
         """Each of "38f" or "38f=7" (hexadecimal) gives a number, "ok" or "fault"."""
         answers = self.run(f"pmu-msr {cpu} {' '.join(accesses)}").stdout.split()
         return [answer if answer in ("ok", "fault") else int(answer, 16) for answer in answers]
+
+    @contextlib.contextmanager
+    def quirk(self, name: str) -> Iterator[None]:
+        """The hardware misbehaves in this way meanwhile; see `tests/vm/run --help`."""
+        self.run(f"pmu-quirk {name} on")
+        try:
+            yield
+        finally:
+            if self._link and self._link.alive:
+                self.run(f"pmu-quirk {name} off")
 
     def tidy(self) -> None:
         """Kills whatever is still running, and empties the scratch folder."""

@@ -15,12 +15,12 @@
 
 static bool has_v2(const struct cpu *cpu)
 {
-	return design_leaf(cpu->design, 0x80000022).eax & FLAG(0);
+	return design_leaf(cpu->design, 0x80000022, 0).eax & FLAG(0);
 }
 
 static bool can_freeze(const struct cpu *cpu)
 {
-	return design_leaf(cpu->design, 0x80000022).eax & FLAG(2);
+	return design_leaf(cpu->design, 0x80000022, 0).eax & FLAG(2);
 }
 
 static void reset(struct cpu *cpu)
@@ -34,7 +34,7 @@ static struct selection selection(const struct cpu *cpu, unsigned int index)
 {
 	struct selection event = event_selection(cpu->select[index]);
 
-	event.code |= FIELD(cpu->select[index], 32, 4) << 8;
+	event.code |= BITS_OF(cpu->select[index], 32, 4) << 8;
 	return event;
 }
 

@@ -13,7 +13,7 @@ typedef uint64_t u64;
 
 #define FLAG(n) (1ULL << (n))
 #define LOW_BITS(n) (FLAG(n) - 1)
-#define FIELD(value, low, width) (((value) >> (low)) & LOW_BITS(width))
+#define BITS_OF(value, low, width) (((value) >> (low)) & LOW_BITS(width))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define for_each_bit(bit, set)                                                        \

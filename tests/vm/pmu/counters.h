@@ -6,7 +6,7 @@
 
 #define COUNTER_BITS 48
 #define COUNTER_MASK LOW_BITS(COUNTER_BITS)
-#define MAX_COUNTERS 20
+#define MAX_COUNTERS 22
 
 struct counter {
 	u64 value;
@@ -26,7 +26,7 @@ struct counters {
 
 	u32 running;
 	bool user;
-	unsigned int parts_per_event;
+	unsigned int parts_per_event; /* may be changed along with the sets */
 	const u64 *signals;
 	/* When an imprecise counter of instructions, or of cycles, will next overflow. */
 	u64 due_instruction;

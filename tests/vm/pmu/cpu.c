@@ -14,7 +14,7 @@ u32 cpu_random(struct cpu *cpu, u32 limit)
 
 void cpu_raise(struct cpu *cpu, struct skid *interrupt)
 {
-	bool late = (config.quirks & QUIRK_LATE_NMIS) || cpu_random(cpu, LATE_ONE_IN) == 0;
+	bool late = has_quirk(QUIRK_LATE_NMIS) || cpu_random(cpu, LATE_ONE_IN) == 0;
 	int instructions = 1 + (int)cpu_random(cpu, late ? MAX_LATE_SKID : MAX_SKID);
 
 	if (!interrupt->pending)

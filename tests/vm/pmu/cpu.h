@@ -7,7 +7,7 @@
 #include "parts.h"
 #include "pipeline.h"
 
-#define MAX_GENERAL 8
+#define MAX_GENERAL 10
 
 /* Selector bits that Intel and AMD share. */
 #define SELECT_USER FLAG(16)
@@ -74,6 +74,7 @@ struct cpu {
 	u32 extended_lvt[4];
 
 	bool interrupted; /* and the handler has not started */
+	bool echo;	  /* a second NMI follows as soon as it has */
 	u64 interrupted_ip;
 };
 

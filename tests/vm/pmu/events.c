@@ -7,11 +7,11 @@
 struct selection event_selection(u64 selector)
 {
 	return (struct selection){
-		.code = FIELD(selector, 0, 8),
-		.umask = FIELD(selector, 8, 8),
-		.edge = FIELD(selector, 18, 1),
-		.invert = FIELD(selector, 23, 1),
-		.cmask = FIELD(selector, 24, 8),
+		.code = BITS_OF(selector, 0, 8),
+		.umask = BITS_OF(selector, 8, 8),
+		.edge = BITS_OF(selector, 18, 1),
+		.invert = BITS_OF(selector, 23, 1),
+		.cmask = BITS_OF(selector, 24, 8),
 	};
 }
 

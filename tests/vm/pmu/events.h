@@ -29,7 +29,7 @@ struct constraint {
 	u8 first_code;
 	u8 last_code;
 	int16_t umask;
-	u8 counters;
+	u16 counters;
 };
 
 #define MAX_EVENT_TABLES 4
@@ -41,7 +41,7 @@ struct event_set {
 };
 
 extern const struct event_set haswell_events, skylake_events, icelake_events, golden_cove_events,
-	gracemont_events, zen2_events, zen3_events, zen4_events, zen5_events;
+	lion_cove_events, gracemont_events, zen2_events, zen3_events, zen4_events, zen5_events;
 
 /* A formula's value is in parts: this many to the slot, width times as many to the event. */
 #define PARTS_PER_SLOT 40

@@ -237,6 +237,20 @@ static const struct constraint golden_cove_constraints[] = {
 	{ 0 },
 };
 
+static const struct constraint lion_cove_constraints[] = {
+	{ 0x2a, 0x2b, ANY_UMASK, 0x0f },
+	{ 0x48, 0x48, 0x01, 0x04 },
+	{ 0xa3, 0xa3, 0x0c, 0x04 },
+	{ 0xa4, 0xa4, 0x04, 0x01 },
+	{ 0xa4, 0xa4, 0x08, 0x01 },
+	{ 0xa4, 0xa4, 0x10, 0x08 },
+	{ 0xb1, 0xb1, 0x01, 0x08 },
+	{ 0xcd, 0xcd, 0x01, 0x3fc },
+	{ 0xcd, 0xcd, 0x02, 0x03 },
+	{ 0xd0, 0xdf, ANY_UMASK, 0x0f },
+	{ 0 },
+};
+
 static const struct constraint gracemont_constraints[] = {
 	{ 0xd0, 0xd0, 0x05, 0x03 },
 	{ 0 },
@@ -254,5 +268,9 @@ const struct event_set icelake_events = { { big_cores, every_core }, icelake_con
 const struct event_set golden_cove_events = {
 	{ golden_cove, big_cores, every_core },
 	golden_cove_constraints,
+};
+const struct event_set lion_cove_events = {
+	{ golden_cove, big_cores, every_core },
+	lion_cove_constraints,
 };
 const struct event_set gracemont_events = { { gracemont, every_core }, gracemont_constraints };

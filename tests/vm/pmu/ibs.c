@@ -22,12 +22,12 @@ enum {
 
 static bool has_zen4_extensions(const struct cpu *cpu)
 {
-	return design_leaf(cpu->design, 0x8000001b).eax & FLAG(11);
+	return design_leaf(cpu->design, 0x8000001b, 0).eax & FLAG(11);
 }
 
 static u64 period(u64 control)
 {
-	return FIELD(control, 0, 16) << 4 | (control & LOW_BITS(7) << 20);
+	return BITS_OF(control, 0, 16) << 4 | (control & LOW_BITS(7) << 20);
 }
 
 static bool counting(const struct ibs_registers *ibs)
@@ -66,7 +66,7 @@ static enum msr_result access_op_control(struct cpu *cpu, struct msr *msr)
 	result = msr_plain(msr, &ibs->op_control,
 			   valid | (has_zen4_extensions(cpu) ? OP_L3_MISS_ONLY : 0));
 	if (msr->write && result == MSR_DONE)
-		start_period(cpu, FIELD(ibs->op_control, 32, COUNT_BITS));
+		start_period(cpu, BITS_OF(ibs->op_control, 32, COUNT_BITS));
 	return result;
 }
 
@@ -113,14 +113,15 @@ static u64 branch_bits(const struct branch *branch)
 	       (branch->fused_bytes ? FLAG(39) : 0);
 }
 
-/* All cores share one L3, so another core's cache is always "local"; bit 5 says it was dirty. */
+/* All cores share one L3, so another core's cache is always "local"; bit 5 is clear if it was
+ * dirty. */
 static u64 data_source(const struct cpu *cpu, enum level level)
 {
 	if (level <= LEVEL_L2)
 		return 0;
 	if (level == LEVEL_DRAM)
 		return 3;
-	return (has_zen4_extensions(cpu) ? 1 : 2) | (level == LEVEL_MODIFIED ? FLAG(5) : 0);
+	return (has_zen4_extensions(cpu) ? 1 : 2) | (level == LEVEL_MODIFIED ? 0 : FLAG(5));
 }
 
 static void describe_access(struct cpu *cpu, const struct op *op)
@@ -132,7 +133,7 @@ static void describe_access(struct cpu *cpu, const struct op *op)
 
 	sample[DATA2] = loads ? data_source(cpu, level) : 0;
 	sample[DATA3] =
-		FIELD(op->flags, 0, 2) | (access->lookup.page_walk ? 3 << 2 : 0) |
+		BITS_OF(op->flags, 0, 2) | (access->lookup.page_walk ? 3 << 2 : 0) |
 		(level != LEVEL_L1 ? FLAG(7) : 0) | (level == LEVEL_FILLING ? FLAG(16) : 0) |
 		(op->flags & OP_LOCKED ? FLAG(15) : 0) |
 		(access->physical ? FLAG(17) | FLAG(18) : 0) | (level > LEVEL_L2 ? FLAG(20) : 0) |

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Intel's core PMU, versions 3 to 5: counters, global control, freezing and PERF_METRICS. */
+/* Intel's core PMU, versions 3 to 6: counters, global control, freezing and PERF_METRICS. */
 #include "intel.h"
 
 #define DEBUGCTL_LBR FLAG(0)
+#define SELECT_V6_BITS (3ULL << 35 | 0xffULL << 40) /* accepted, and without effect */
 #define ENABLE_METRICS FLAG(48)
 #define MISC_ENABLE_FIXED (FLAG(7) | FLAG(11)) /* there is a PMU, and no branch trace store */
 
@@ -14,7 +15,7 @@ static const signal_set metrics[] = {
 
 static unsigned int version(const struct cpu *cpu)
 {
-	return FIELD(design_leaf(cpu->design, 0xa).eax, 0, 8);
+	return BITS_OF(design_leaf(cpu->design, 0xa, 0).eax, 0, 8);
 }
 
 static bool adaptive_pebs(void)
@@ -119,7 +120,8 @@ static enum msr_result access_metrics(struct cpu *cpu, struct msr *msr)
 		msr_plain(msr, &value, UINT64_MAX >> (64 - 8 * cpu->design->metrics));
 
 	for (unsigned int i = 0; msr->write && result == MSR_DONE && i < cpu->design->metrics; i++)
-		cpu->counters.all[METRIC_COUNTER + i].value = slots * FIELD(value, 8 * i, 8) / 255;
+		cpu->counters.all[METRIC_COUNTER + i].value =
+			slots * BITS_OF(value, 8 * i, 8) / 255;
 	return result;
 }
 
@@ -144,7 +146,8 @@ static enum msr_result access_counter(struct cpu *cpu, struct msr *msr)
 
 static enum msr_result access_selector(struct cpu *cpu, struct msr *msr)
 {
-	u64 valid = LOW_BITS(32) | (adaptive_pebs() ? FLAG(34) : 0);
+	u64 valid = LOW_BITS(32) | (adaptive_pebs() ? FLAG(34) : 0) |
+		    (version(cpu) >= 6 ? SELECT_V6_BITS : 0);
 	enum msr_result result = MSR_UNKNOWN;
 
 	if (within(msr->index, 0x186, cpu->design->counters)) {
@@ -206,15 +209,34 @@ static enum msr_result access_control(struct cpu *cpu, struct msr *msr)
 	}
 }
 
+/* Version 6 gives each counter four addresses of its own. Returns the older address. */
+static u32 older_address(const struct cpu *cpu, u32 index)
+{
+	unsigned int counter = index % 0x80 / 4;
+
+	if (version(cpu) < 6)
+		return index;
+	if (within(index, 0x1900, 4 * cpu->design->counters) && index % 4 < 2)
+		return (index % 4 ? 0x186 : 0x4c1) + counter;
+	if (within(index, 0x1980, 4 * cpu->design->fixed_counters) && index % 4 == 0)
+		return 0x309 + counter;
+	return index;
+}
+
 static enum msr_result access_any(struct cpu *cpu, struct msr *msr)
 {
-	enum msr_result result = access_control(cpu, msr);
+	struct msr older = { older_address(cpu, msr->index), msr->write, msr->value };
+	enum msr_result result = access_control(cpu, &older);
 
 	if (result == MSR_UNKNOWN)
-		result = access_counter(cpu, msr);
+		result = access_counter(cpu, &older);
 	if (result == MSR_UNKNOWN)
-		result = access_selector(cpu, msr);
-	return result == MSR_UNKNOWN ? pebs_access(cpu, msr) : result;
+		result = access_selector(cpu, &older);
+	if (result == MSR_UNKNOWN)
+		result = pebs_access(cpu, &older);
+	if (!msr->write)
+		msr->value = older.value;
+	return result;
 }
 
 static bool rdpmc(struct cpu *cpu, u32 index, u64 *value)

@@ -14,7 +14,7 @@
 /* A set of counters in the layout of the global registers. */
 static inline u64 global_bits(u32 counters)
 {
-	return FIELD(counters, 0, MAX_GENERAL) | FIELD(counters, FIXED_COUNTER, 4) << 32;
+	return BITS_OF(counters, 0, MAX_GENERAL) | BITS_OF(counters, FIXED_COUNTER, 4) << 32;
 }
 
 enum msr_result pebs_access(struct cpu *cpu, struct msr *msr);

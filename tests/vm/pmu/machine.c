@@ -5,6 +5,7 @@
 #include "amd.h"
 #include "clock.h"
 #include "host.h"
+#include "intel.h"
 #include "meter.h"
 #include "power.h"
 #include "uncore.h"
@@ -84,7 +85,16 @@ static void settle(struct cpu *cpu, const struct retired *cause)
 static void resume(struct cpu *cpu)
 {
 	vendor->apply(cpu);
+	cpu->counters.parts_per_event = PARTS_PER_SLOT * cpu->core.width;
+	if (has_quirk(QUIRK_MISCOUNT))
+		cpu->counters.parts_per_event += cpu->counters.parts_per_event / 4;
 	counters_resume(&cpu->counters);
+}
+
+static void send(struct cpu *cpu, u32 lvt)
+{
+	cpu->echo = has_quirk(QUIRK_DOUBLE_NMIS);
+	host_interrupt(cpu->index, lvt);
 }
 
 /* A PMI that finds its entry masked waits, and is forgotten if its cause is cleared first. */
@@ -98,7 +108,7 @@ static void deliver_pmi(struct cpu *cpu)
 		cpu->pmi.held = true;
 	} else {
 		cpu->pmi.pending = false;
-		host_interrupt(cpu->index, *lvt);
+		send(cpu, *lvt);
 		settle(cpu, NULL);
 		if (vendor->interrupted(cpu))
 			*lvt |= LVT_MASKED;
@@ -121,7 +131,7 @@ static void advance_interrupts(struct cpu *cpu, unsigned int instructions)
 	if (arrives(&cpu->ibs.interrupt, instructions)) {
 		cpu->ibs.interrupt.pending = false;
 		if (!(cpu->extended_lvt[IBS_LVT] & LVT_MASKED))
-			host_interrupt(cpu->index, cpu->extended_lvt[IBS_LVT]);
+			send(cpu, cpu->extended_lvt[IBS_LVT]);
 	}
 }
 
@@ -247,6 +257,9 @@ void machine_enter_handler(struct cpu *cpu, u64 handler)
 	struct branch branch = { .from = cpu->interrupted_ip, .to = handler, .kind = BRANCH_FAR };
 
 	cpu->interrupted = false;
+	if (cpu->echo)
+		host_interrupt(cpu->index, LVT_NMI);
+	cpu->echo = false;
 	if (cpu->lbr.recording)
 		lbr_record(&cpu->lbr, &branch, pipeline_cycles(&cpu->core));
 }
@@ -259,17 +272,41 @@ void machine_halt(struct cpu *cpu)
 static enum msr_result access_pmu(struct cpu *cpu, struct msr *msr)
 {
 	enum msr_result result = lbr_access(&cpu->lbr, msr);
+	u64 stuck;
 
 	if (result == MSR_DONE && !msr->write)
 		return result;
 	settle(cpu, NULL);
+	stuck = has_quirk(QUIRK_STUCK_OVERFLOW) ? cpu->status & LOW_BITS(48) : 0;
 	if (result == MSR_UNKNOWN)
 		result = vendor->access(cpu, msr);
 	if (result == MSR_UNKNOWN)
 		result = uncore_access(msr);
+	cpu->status |= stuck;
 	if (result != MSR_UNKNOWN && msr->write)
 		resume(cpu);
 	return result;
+}
+
+/* Answers as a hypervisor that advertises LBR or PEBS without having it. */
+static enum msr_result access_missing(struct msr *msr)
+{
+	struct msr probe = { .index = msr->index };
+	struct cpu *any = &cpus[0];
+	bool lbr, pebs;
+
+	if (!(config.quirks >> QUIRK_LBR_FAULTS))
+		return MSR_UNKNOWN;
+	lbr = lbr_access(&any->lbr, &probe) != MSR_UNKNOWN;
+	pebs = !config.part.amd && pebs_access(any, &probe) != MSR_UNKNOWN;
+	if ((lbr && has_quirk(QUIRK_LBR_FAULTS)) || (pebs && has_quirk(QUIRK_PEBS_FAULTS)))
+		return MSR_FAULT;
+	if ((lbr && has_quirk(QUIRK_LBR_READS_ZERO)) ||
+	    (pebs && has_quirk(QUIRK_PEBS_READS_ZERO))) {
+		msr->value = 0;
+		return MSR_DONE;
+	}
+	return MSR_UNKNOWN;
 }
 
 enum msr_result machine_msr(struct cpu *cpu, struct msr *msr)
@@ -277,8 +314,10 @@ enum msr_result machine_msr(struct cpu *cpu, struct msr *msr)
 	enum msr_result result = MSR_UNKNOWN;
 	bool of_a_pmu = msr->index == 0x1d9; /* DEBUGCTL, which even a machine without one has */
 
-	if (!(config.quirks & QUIRK_NO_PMU)) {
+	if (!has_quirk(QUIRK_NO_PMU)) {
 		result = power_access(cpu->index, msr);
+		if (result == MSR_UNKNOWN)
+			result = access_missing(msr);
 		if (result == MSR_UNKNOWN)
 			result = access_pmu(cpu, msr);
 	}
@@ -293,11 +332,23 @@ enum msr_result machine_msr(struct cpu *cpu, struct msr *msr)
 
 bool machine_rdpmc(struct cpu *cpu, u32 index, u64 *value)
 {
-	if (config.quirks & QUIRK_NO_PMU)
+	if (has_quirk(QUIRK_NO_PMU))
 		return false;
 	tallies[TALLY_RDPMCS]++;
 	settle(cpu, NULL);
 	return vendor->rdpmc(cpu, index, value) || uncore_rdpmc(index, value);
+}
+
+static bool switch_quirk(u32 quirk, bool on)
+{
+	if (quirk < FIRST_SWITCHABLE_QUIRK || quirk >= QUIRKS)
+		return false;
+	config.quirks = (config.quirks & ~FLAG(quirk)) | (on ? FLAG(quirk) : 0);
+	for (unsigned int i = 0; i < config.cpus; i++) {
+		settle(&cpus[i], NULL);
+		resume(&cpus[i]);
+	}
+	return true;
 }
 
 u64 machine_port(enum port_request request, u32 argument)
@@ -308,5 +359,7 @@ u64 machine_port(enum port_request request, u32 argument)
 		host_interrupt(argument, LVT_NMI);
 		return 1;
 	}
+	if (request == PORT_QUIRK_ON || request == PORT_QUIRK_OFF)
+		return switch_quirk(argument, request == PORT_QUIRK_ON);
 	return meter_answer(request, argument);
 }

@@ -15,10 +15,16 @@
 		0x1c, eax, 7, 7, 0  \
 	}
 
-#define GOLDEN_COVE                                                                    \
-	.events = &golden_cove_events, .width = 6, .counters = 8, .fixed_counters = 4, \
-	.metrics = 8, .offcore_bits = LOW_BITS(38), .frontend_bits = 0x7fff1f,         \
-	.split_latency = true
+#define GOLDEN_COVE                                                                         \
+	.events = &golden_cove_events, .sources = &core_sources, .width = 6, .counters = 8, \
+	.fixed_counters = 4, .metrics = 8, .offcore_bits = LOW_BITS(38),                    \
+	.frontend_bits = 0x7fff1f, .split_latency = true
+
+static const struct data_sources core_sources = { { 0x2, 0x1, 0x3, 0x4, 0x6, 0x7, 0xa }, 4, 5 };
+static const struct data_sources atom_sources = { { 0x2, 0x1, 0x3, 0x4, 0x5, 0x6, 0xa }, 5, 4 };
+static const struct data_sources lion_cove_sources = { { 0x3, 0x1, 0x5, 0x8, 0xc, 0xd, 0x11 },
+						       10,
+						       11 };
 
 static const struct part parts[] = {
 	{
@@ -29,6 +35,7 @@ static const struct part parts[] = {
 		.lbr_depth = 16,
 		.uncore = &haswell_uncore,
 		.core = { .events = &haswell_events,
+			  .sources = &core_sources,
 			  .width = 4,
 			  .counters = 4,
 			  .fixed_counters = 3,
@@ -43,6 +50,7 @@ static const struct part parts[] = {
 		.lbr_depth = 32,
 		.uncore = &skylake_uncore,
 		.core = { .events = &skylake_events,
+			  .sources = &core_sources,
 			  .width = 4,
 			  .counters = 4,
 			  .fixed_counters = 3,
@@ -58,6 +66,7 @@ static const struct part parts[] = {
 		.lbr_depth = 32,
 		.uncore = &icelake_uncore,
 		.core = { .events = &icelake_events,
+			  .sources = &core_sources,
 			  .width = 5,
 			  .counters = 8,
 			  .fixed_counters = 4,
@@ -92,11 +101,35 @@ static const struct part parts[] = {
 				.counters = 6,
 				.fixed_counters = 3,
 				.offcore_bits = LOW_BITS(38),
-				.atom = true,
+				.sources = &atom_sources,
 				.split_latency = true,
 				.leaves = { { 0xa, 0x07300605, 0, 7, 0x8603 },
 					    { 0x1a, 0x20000001 },
 					    ARCHITECTURAL_LBR_LEAF(0xc000000b) } },
+	},
+	{
+		/* Its P-cores only. */
+		.name = "lunarlake", /* GenuineIntel00B06D1_LunarLake_04 */
+		.signature = 0xb06d1,
+		.capabilities = 0xf6ff,
+		.lbr = LBR_ARCHITECTURAL,
+		.lbr_depth = 32,
+		.uncore = &no_uncore,
+		.core = { .events = &lion_cove_events,
+			  .sources = &lion_cove_sources,
+			  .width = 8,
+			  .counters = 10,
+			  .fixed_counters = 4,
+			  .metrics = 8,
+			  .offcore_bits = LOW_BITS(44),
+			  .frontend_bits = 0x7fff1f,
+			  .split_latency = true,
+			  .leaves = { { 0xa, 0x0d300806, 0x280, 7, 0x8603 },
+				      { 0x1a, 0x40000003 },
+				      { 0x1c, 0x4000000b, 7, 0xf0007 },
+				      { 0x23, 0xb, 3 },
+				      { 0x23, 0x3ff, 0xf, .subleaf = 1 },
+				      { 0x23, 0x1dff, .subleaf = 3 } } },
 	},
 	{
 		.name = "zen2", /* AuthenticAMD0870F10_K17_Matisse_01 */
@@ -144,10 +177,6 @@ static const struct part parts[] = {
 	},
 };
 
-/* In the order of enum quirk. */
-static const char *const quirk_names[] = { "no-pmu", "late-nmis", "no-lbr-freeze",
-					   "pebs-format-5" };
-
 struct config config;
 
 static bool is_word(const char *text, const char *word)
@@ -182,15 +211,14 @@ static bool parse_word(const char *text)
 
 static void apply_quirks(struct part *part)
 {
-	if (config.quirks & QUIRK_NO_PMU)
+	if (has_quirk(QUIRK_NO_PMU)) {
 		memset(part->core.leaves, 0, sizeof(part->core.leaves));
-	if (config.quirks & QUIRK_NO_PMU)
 		part->small_core.events = NULL;
-	if ((config.quirks & QUIRK_PEBS_FORMAT_5) && FIELD(part->capabilities, 8, 4) == 4)
+	}
+	if (has_quirk(QUIRK_PEBS_FORMAT_5) && BITS_OF(part->capabilities, 8, 4) == 4)
 		part->capabilities += 1 << 8;
 	for (size_t i = 0; i < MAX_LEAVES; i++) {
-		if ((config.quirks & QUIRK_NO_LBR_FREEZE) &&
-		    part->core.leaves[i].leaf == 0x80000022)
+		if (has_quirk(QUIRK_NO_LBR_FREEZE) && part->core.leaves[i].leaf == 0x80000022)
 			part->core.leaves[i].eax &= ~FLAG(2);
 	}
 }
@@ -206,10 +234,10 @@ bool config_parse(const char *words)
 	return config.part.name && config.mhz && within(config.cpus, 1, MAX_CPUS);
 }
 
-struct cpuid_leaf design_leaf(const struct design *design, u32 leaf)
+struct cpuid_leaf design_leaf(const struct design *design, u32 leaf, u32 subleaf)
 {
 	for (size_t i = 0; i < MAX_LEAVES; i++) {
-		if (design->leaves[i].leaf == leaf)
+		if (design->leaves[i].leaf == leaf && design->leaves[i].subleaf == subleaf)
 			return design->leaves[i];
 	}
 	return (struct cpuid_leaf){ .leaf = leaf };

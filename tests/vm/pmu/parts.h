@@ -3,6 +3,7 @@
 #pragma once
 
 #include "events.h"
+#include "port.h"
 #include "uncore.h"
 
 enum lbr_format {
@@ -16,9 +17,17 @@ enum lbr_format {
 struct cpuid_leaf {
 	u32 leaf;
 	u32 eax, ebx, ecx, edx;
+	u32 subleaf;
 };
 
-#define MAX_LEAVES 3
+#define MAX_LEAVES 6
+
+/* How PEBS describes an access. */
+struct data_sources {
+	u8 codes[LEVELS];
+	u8 page_walk_bit;
+	u8 locked_bit;
+};
 
 /* One kind of core. */
 struct design {
@@ -30,7 +39,7 @@ struct design {
 	u64 offcore_bits;
 	u64 frontend_bits;
 	bool split_latency; /* PEBS gives instruction and cache latency apart */
-	bool atom;
+	const struct data_sources *sources;
 	struct cpuid_leaf leaves[MAX_LEAVES];
 };
 
@@ -46,14 +55,6 @@ struct part {
 	struct design small_core; /* a hybrid part's upper half of CPUs */
 };
 
-/* Departures from the part as it should be. */
-enum quirk {
-	QUIRK_NO_PMU = 1 << 0,
-	QUIRK_LATE_NMIS = 1 << 1,
-	QUIRK_NO_LBR_FREEZE = 1 << 2,
-	QUIRK_PEBS_FORMAT_5 = 1 << 3,
-};
-
 struct config {
 	struct part part;
 	unsigned int cpus;
@@ -66,4 +67,9 @@ extern struct config config;
 /* Fills config from words such as "skylake cpus=2 mhz=200 late-nmis". Returns false if wrong. */
 bool config_parse(const char *words);
 /* The leaf as this core reports it, or zeros. */
-struct cpuid_leaf design_leaf(const struct design *design, u32 leaf);
+struct cpuid_leaf design_leaf(const struct design *design, u32 leaf, u32 subleaf);
+
+static inline bool has_quirk(enum quirk quirk)
+{
+	return config.quirks & FLAG(quirk);
+}

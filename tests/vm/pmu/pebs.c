@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Intel's precise samples, formats 2 to 5, written to the DS area through the page tables. */
+/* Intel's precise samples, formats 2 to 6, written to the DS area through the page tables. */
 #include "clock.h"
 #include "host.h"
 #include "intel.h"
@@ -28,7 +28,7 @@ struct record {
 
 static unsigned int format(void)
 {
-	return FIELD(config.part.capabilities, 8, 4);
+	return BITS_OF(config.part.capabilities, 8, 4);
 }
 
 enum msr_result pebs_access(struct cpu *cpu, struct msr *msr)
@@ -71,7 +71,7 @@ bool pebs_armed(const struct cpu *cpu, unsigned int counter)
 	if (format() >= 4)
 		return true;
 	/* Before Ice Lake, only events counted at retirement are precise, on general counters. */
-	code = counter < FIXED_COUNTER ? FIELD(cpu->select[counter], 0, 8) : 0;
+	code = counter < FIXED_COUNTER ? BITS_OF(cpu->select[counter], 0, 8) : 0;
 	if (code == 0xcd)
 		return enable & FLAG(32 + counter);
 	return within(code, 0xc0, 0x14);
@@ -94,16 +94,14 @@ static bool wants_store(const struct cpu *cpu, u32 counters, const struct op *op
 
 static u64 data_source(const struct cpu *cpu, const struct op *op, const struct access *access)
 {
-	static const u8 big[LEVELS] = { 0x2, 0x1, 0x3, 0x4, 0x6, 0x7, 0xa };
-	static const u8 atom[LEVELS] = { 0x2, 0x1, 0x3, 0x4, 0x5, 0x6, 0xa };
-	u64 walk = access->lookup.page_walk, locked = !!(op->flags & OP_LOCKED);
+	const struct data_sources *sources = cpu->design->sources;
 
 	/* Before Golden Cove, a store says only whether it hit L1. */
 	if (access == &cpu->core.store && !cpu->design->split_latency)
 		return access->lookup.level == LEVEL_L1;
-	if (cpu->design->atom)
-		return atom[access->lookup.level] | locked << 4 | walk << 5;
-	return big[access->lookup.level] | walk << 4 | locked << 5;
+	return sources->codes[access->lookup.level] |
+	       (access->lookup.page_walk ? FLAG(sources->page_walk_bit) : 0) |
+	       (op->flags & OP_LOCKED ? FLAG(sources->locked_bit) : 0);
 }
 
 /* Address, source and latency. */
@@ -115,9 +113,9 @@ static void put_memory(struct record *record, const struct cpu *cpu, u32 counter
 	bool touches = op->flags & (OP_LOAD | OP_STORE);
 	u64 latency = access->latency;
 
-	if (cpu->design->split_latency && !cpu->design->atom)
+	if (cpu->design->split_latency)
 		latency = (latency + op->latency) | latency << 32;
-	else if (access == &cpu->core.store && !cpu->design->atom)
+	else if (access == &cpu->core.store)
 		latency = 0;
 	put(record, touches ? access->virtual : 0);
 	put(record, touches ? data_source(cpu, op, access) : 0);
@@ -189,7 +187,7 @@ static void build_adaptive(struct record *record, struct cpu *cpu, u32 counters,
 	for (unsigned int i = 0; (groups & GROUP_XMM) && i < 32; i++)
 		put(record, registers.xmm[i / 2][i % 2]);
 	if (groups & GROUP_LBR)
-		put_branches(record, &cpu->lbr, FIELD(groups, 24, 8) + 1);
+		put_branches(record, &cpu->lbr, BITS_OF(groups, 24, 8) + 1);
 	record->words[0] |= (u64)record->count * sizeof(u64) << 48;
 }
 
@@ -205,8 +203,8 @@ static bool copy(const struct cpu *cpu, u64 address, void *data, size_t size, bo
 static void reload(struct cpu *cpu, unsigned int index)
 {
 	struct counter *counter = &cpu->counters.all[index];
-	unsigned int slot =
-		index < FIXED_COUNTER || format() < 5 ? index : 32 + index - FIXED_COUNTER;
+	unsigned int first_fixed = format() < 5 ? 8 : 32;
+	unsigned int slot = index < FIXED_COUNTER ? index : first_fixed + index - FIXED_COUNTER;
 	u64 value = 0;
 
 	copy(cpu, cpu->intel.ds_area + DS_RELOAD + slot * sizeof(u64), &value, sizeof(value),

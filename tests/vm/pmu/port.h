@@ -14,7 +14,9 @@ enum port_request {
 	PORT_SITE_ADDRESS, /* argument: below MAX_SITES; 0 for an unused entry */
 	PORT_SITE_EXECUTED,
 	PORT_SITE_MISPREDICTED,
-	PORT_NMI, /* argument: a CPU */
+	PORT_NMI,      /* argument: a CPU */
+	PORT_QUIRK_ON, /* argument: enum quirk, from FIRST_SWITCHABLE_QUIRK */
+	PORT_QUIRK_OFF,
 	PORT_REQUESTS,
 };
 
@@ -28,6 +30,29 @@ enum tally {
 	TALLY_OVERFLOWS,
 	TALLY_LOST_SITES,
 	TALLIES,
+};
+
+/* Departures from the part as it should be. docs/emulator.md describes them. */
+enum quirk {
+	QUIRK_NO_PMU,
+	QUIRK_NO_LBR_FREEZE,
+	QUIRK_PEBS_FORMAT_5,
+	QUIRK_LATE_NMIS,
+	QUIRK_DOUBLE_NMIS,
+	QUIRK_STUCK_OVERFLOW,
+	QUIRK_MISCOUNT,
+	QUIRK_LBR_FAULTS,
+	QUIRK_LBR_READS_ZERO,
+	QUIRK_PEBS_FAULTS,
+	QUIRK_PEBS_READS_ZERO,
+	QUIRKS,
+	FIRST_SWITCHABLE_QUIRK = QUIRK_LATE_NMIS,
+};
+
+static const char *const quirk_names[QUIRKS] = {
+	"no-pmu",	  "no-lbr-freeze",  "pebs-format-5",   "late-nmis",
+	"double-nmis",	  "stuck-overflow", "miscount",	       "lbr-faults",
+	"lbr-reads-zero", "pebs-faults",    "pebs-reads-zero",
 };
 
 #define MAX_SITES 16384

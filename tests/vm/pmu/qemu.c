@@ -9,7 +9,10 @@
 #include <exec/translator.h>
 #include <hw/i386/apic.h>
 #include <hw/i386/apic_internal.h>
+#include <hw/i386/pc.h>
+#include <hw/pci/pci.h>
 #include <pmu-hooks.h>
+#include <qapi/error.h>
 #include <qemu/main-loop.h>
 #include <sysemu/cpus.h>
 #include <sysemu/runstate.h>
@@ -288,7 +291,7 @@ void host_interrupt(unsigned int cpu, u32 lvt)
 
 	if (!locked)
 		qemu_mutex_lock_iothread();
-	apic_deliver_irq(apic_of(cpu)->id, 0, FIELD(lvt, 8, 3), FIELD(lvt, 0, 8),
+	apic_deliver_irq(apic_of(cpu)->id, 0, BITS_OF(lvt, 8, 3), BITS_OF(lvt, 0, 8),
 			 APIC_TRIGGER_EDGE);
 	if (!locked)
 		qemu_mutex_unlock_iothread();
@@ -400,8 +403,22 @@ static void take_turn(CPUState *cs)
 	clock_end_turn();
 }
 
+/* Linux resets a virtio device on resume, which 9p does not survive, unless it says this. */
+static void keep_state_in_suspend(PCIBus *bus, PCIDevice *device, void *unused)
+{
+	int offset;
+
+	if (pci_get_word(device->config + PCI_VENDOR_ID) != PCI_VENDOR_ID_REDHAT_QUMRANET)
+		return;
+	offset = pci_add_capability(device, PCI_CAP_ID_PM, 0, PCI_PM_SIZEOF, &error_fatal);
+	pci_set_word(device->config + offset + PCI_PM_PMC, 3);
+	pci_set_word(device->config + offset + PCI_PM_CTRL, PCI_PM_CTRL_NO_SOFT_RESET);
+	pci_set_word(device->wmask + offset + PCI_PM_CTRL, PCI_PM_CTRL_STATE_MASK);
+}
+
 void pmu_hook_run_cpus(void)
 {
+	pci_for_each_device(PC_MACHINE(qdev_get_machine())->bus, 0, keep_state_in_suspend, NULL);
 	current_cpu = first_cpu;
 	for (;;) {
 		u64 until_timer = run_timers(), start = clock_ns();

@@ -45,8 +45,8 @@ struct uncore {
 	u32 box_count_value;
 };
 
-extern const struct uncore haswell_uncore, skylake_uncore, icelake_uncore, alderlake_uncore,
-	server_uncore, zen2_uncore, zen3_uncore, zen4_uncore;
+extern const struct uncore no_uncore, haswell_uncore, skylake_uncore, icelake_uncore,
+	alderlake_uncore, server_uncore, zen2_uncore, zen3_uncore, zen4_uncore;
 
 enum msr_result uncore_access(struct msr *msr);
 bool uncore_rdpmc(u32 index, u64 *value);

@@ -4,6 +4,8 @@
 
 #include "cache.h"
 
+const struct uncore no_uncore = { 0 };
+
 #define LOOKUPS (COUNT_HITS | COUNT_READS)
 /* An event code with at least these unit mask bits, and one with exactly these. */
 #define WITH_BITS(code, umask) (0xff | (umask) << 8), ((code) | (umask) << 8)

@@ -106,7 +106,7 @@ def _initramfs(spec: Spec, linux: kernel.Kernel, share: Path | None, folder: Pat
 
 def _processor(spec: Spec) -> str:
     """QEMU's part of the CPU. Its byte-wise string copies are slow, so ERMS is off."""
-    base = "EPYC,xlevel=0x80000022" if spec.amd else "Haswell-noTSX,level=0x20,+smap,+adx"
+    base = "EPYC,xlevel=0x80000022" if spec.amd else "Haswell-noTSX,level=0x23,+smap,+adx"
     hypervisor = "+" if "no-pmu" in spec.quirks else "-"
     return (f"{base},{hypervisor}hypervisor,-erms,-monitor,check=off,"
             f"model-id=Emulated {spec.cpu} @ {spec.mhz}MHz")

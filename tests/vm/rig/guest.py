@@ -13,8 +13,8 @@ from .kernel import Kernel
 
 BUILD = CHECKOUT / "build"
 SOURCES = VM_DIR / "guest"
-PROGRAMS = {"init": ["init.c", "agent.c"], "bin/pmu-meter": ["pmu-meter.c"],
-            "bin/pmu-msr": ["pmu-msr.c"], "bin/pmu-nmi": ["pmu-nmi.c"]}
+PROGRAMS = {"init": ["init.c", "agent.c"],
+            **{f"bin/pmu-{name}": [f"pmu-{name}.c"] for name in ("meter", "msr", "nmi", "quirk")}}
 FLAGS = "-std=gnu11 -D_GNU_SOURCE -O2 -Wall -Werror -static -s".split()
 MODULE = "pmuscope"
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from . import RigError, kernel, link
-from .spec import CPUS, QUIRKS, Spec
+from .spec import ALL_CPUS, QUIRKS, Spec
 
 RIG_FAILED = 125
 TIMED_OUT = 124
@@ -32,7 +32,7 @@ def _parse() -> argparse.Namespace:
                "the machine fails or its kernel warns. docs/emulator.md has more.")
     add, plain = parser.add_argument, Spec()
     add("--cpu", default=plain.cpu, type=lambda name: name.strip().lower(), metavar="NAME",
-        help=f"{', '.join(CPUS)} (default: %(default)s)")
+        help=f"{', '.join(ALL_CPUS)} (default: %(default)s)")
     add("--kernel", default=plain.kernel, metavar="|".join(kernel.SERIES),
         help="(default: %(default)s)")
     add("--cpus", default=plain.cpus, type=int, metavar="N", help="(default: %(default)s)")

@@ -9,12 +9,21 @@ from . import RigError, kernel
 INTEL = ["haswell", "skylake", "icelake", "sapphirerapids", "alderlake"]
 AMD = ["zen2", "zen3", "zen4", "zen5"]
 CPUS = INTEL + AMD
+# Lunar Lake is here for perfmon version 6 alone, so most tests leave it out.
+ALL_CPUS = [*CPUS, "lunarlake"]
 NEEDS_KPTI = ["haswell", "skylake"]
 QUIRKS = {
     "no-pmu": "a virtual machine whose hypervisor hides the PMU",
-    "late-nmis": "every PMU interrupt is late",
     "no-lbr-freeze": "a Zen 4 or 5 whose LBR cannot freeze",
     "pebs-format-5": "PEBS format 5 in place of 4",
+    "late-nmis": "every PMU interrupt is late",
+    "double-nmis": "a second NMI follows each PMU interrupt, back to back",
+    "stuck-overflow": "overflow status bits cannot be cleared",
+    "miscount": "the core's counters lose one event in five",
+    "lbr-faults": "the LBR's registers fault",
+    "lbr-reads-zero": "the LBR's registers ignore writes and read as zero",
+    "pebs-faults": "the PEBS registers fault",
+    "pebs-reads-zero": "the PEBS registers ignore writes and read as zero",
 }
 MAX_CPUS = 32
 MHZ_RANGE = range(20, 5001)
@@ -34,7 +43,7 @@ class Spec:
     append: str = ""
 
     def __post_init__(self) -> None:
-        for kind, names, known in (("CPU", [self.cpu], CPUS), ("quirk", self.quirks, list(QUIRKS)),
+        for kind, names, known in (("CPU", [self.cpu], ALL_CPUS), ("quirk", self.quirks, list(QUIRKS)),
                                    ("kernel", [self.kernel], kernel.SERIES)):
             for name in names:
                 if name not in known:

@@ -189,9 +189,9 @@ static void random_access(struct cpu *cpu)
 {
 	static const u32 near[] = { 0xc1,	0x186,	    0x1c8,	0x1d9,	    0x309,
 				    0x329,	0x38d,	    0x3f1,	0x4c1,	    0x600,
-				    0x690,	0x700,	    0x14ce,	0x1510,	    0x2000,
-				    0x2fd0,	0xc000010e, 0xc0000300, 0xc0010200, 0xc0010230,
-				    0xc0010318, 0xc0010800, 0xc0011033 };
+				    0x690,	0x700,	    0x14ce,	0x1918,	    0x1980,
+				    0x1510,	0x2000,	    0x2fd0,	0xc000010e, 0xc0000300,
+				    0xc0010200, 0xc0010230, 0xc0010318, 0xc0010800, 0xc0011033 };
 	u64 bits = (u64)cpu_random(cpu, 1U << 31) << 17 ^ cpu_random(cpu, 1U << 31);
 	struct msr msr = { near[cpu_random(cpu, COUNT_OF(near))] + cpu_random(cpu, 20),
 			   cpu_random(cpu, 2), bits >> cpu_random(cpu, 48) };
@@ -205,9 +205,9 @@ static void random_access(struct cpu *cpu)
 /* Under the sanitizers, this also shows that no register value takes the model out of bounds. */
 static void every_slot_has_one_cause_however_the_pmu_is_programmed(void **state)
 {
-	static const char *const names[] = { "haswell",	       "skylake",   "icelake",
-					     "sapphirerapids", "alderlake", "zen2",
-					     "zen3",	       "zen4",	    "zen5" };
+	static const char *const names[] = { "haswell",	  "skylake",   "icelake", "sapphirerapids",
+					     "lunarlake", "alderlake", "zen2",	  "zen3",
+					     "zen4",	  "zen5" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		struct cpu *cpu = boot(names[i]) + i % 2;
