@@ -13,8 +13,8 @@ from typing import Any, Iterator
 
 import pytest
 
-from .rig import link
-from .rig.spec import Spec
+from vm.rig import link
+from vm.rig.spec import Spec
 
 DEFAULT_SECONDS = 600
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .machine import Machine
-from .rig import guest, perf
+from vm.machine import Machine
+from vm.rig import guest, perf
 
+WORKLOADS = guest.BUILD / "workloads"
 PAGE_MASK = 0xfff
 # Describing the kernel's symbols and BPF programs takes most of a billion guest instructions.
 QUICK_RECORD = ("sysctl -q kernel.kptr_restrict=2; trap 'sysctl -q kernel.kptr_restrict=0' EXIT; "
@@ -55,7 +56,7 @@ class Function:
 
 @functools.cache
 def function(workload: str, name: str) -> Function:
-    listing = subprocess.check_output(["nm", "-CS", guest.BUILD / "workloads" / workload], text=True)
+    listing = subprocess.check_output(["nm", "-CS", WORKLOADS / workload], text=True)
     found = re.search(rf"^(\w+) (\w+) [tTW] {re.escape(name)}($|\()", listing, re.M)
     assert found, f"{workload} has no function {name}"
     return Function(int(found[1], 16), int(found[2], 16))
@@ -64,12 +65,13 @@ def function(workload: str, name: str) -> Function:
 def chase_load() -> int:
     """The address of the load that misses in the chase workload."""
     listing = subprocess.check_output(["objdump", "--disassemble=chase_loop",
-                                       guest.BUILD / "workloads/chase"], text=True)
+                                       WORKLOADS / "chase"], text=True)
     return int(re.findall(r"(\w+):.*mov +\(%\w+\),", listing)[0], 16)
 
 
 def site_miss_rate(meter: Any, name: str) -> float:
     """The emulator's own figure for the call in one of the virtual workload's functions."""
-    site = max((site for site in meter["sites"] if function("virtual", name).holds(site["address"])),
+    caller = function("virtual", name)
+    site = max((site for site in meter["sites"] if caller.holds(site["address"])),
                key=lambda site: int(site["executed"]))
     return float(site["mispredicted"] / site["executed"])

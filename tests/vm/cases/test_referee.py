@@ -120,7 +120,8 @@ def test_quirks_of_counting_and_interrupts(vm):
     assert len(referee.script(vm, "ip")) == approx(100, abs=1)
     assert meter["nmis"] == approx(200, abs=6)
     with vm.quirk("miscount"):
-        assert referee.stat(vm, "-e instructions:u loop 2500000")["instructions"] == approx(8e6, 0.01)
+        counts = referee.stat(vm, "-e instructions:u loop 2500000")
+    assert counts["instructions"] == approx(8e6, rel=0.01)
 
 
 def branch_records(vm):
@@ -217,8 +218,8 @@ def test_ibs_sees_branch_outcomes(vm):
     referee.record(vm, "-R -e ibs_op/cnt_ctl=1/ -c 8000 mispredict 1000000")
     dump = "\n".join(referee.script(vm, "ip", "-D"))
     loop = referee.function("mispredict", "mispredict_loop")
-    missed = [int(missed) for rip, missed in re.findall(r"IbsOpRip:\s+(\w+)\n.* OpBrnMisp (\d)", dump)
-              if 0 <= int(rip, 16) - loop.start < loop.size]
+    branches = re.findall(r"IbsOpRip:\s+(\w+)\n.* OpBrnMisp (\d)", dump)
+    missed = [int(missed) for rip, missed in branches if 0 <= int(rip, 16) - loop.start < loop.size]
     assert len(missed) > 200
     assert sum(missed) / len(missed) == approx(0.25, abs=0.1)
 

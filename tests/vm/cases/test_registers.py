@@ -38,7 +38,8 @@ PMU_BITS = {
 def test_cpuid_is_the_real_part_s(vm, corpus):
     with open(corpus / "cpuid.tsv") as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t")
-                if row["cpu"].split("#")[0] == DUMPS[vm.spec.cpu] and int(row["leaf"], 16) in PMU_BITS
+                if row["cpu"].split("#")[0] == DUMPS[vm.spec.cpu]
+                and int(row["leaf"], 16) in PMU_BITS
                 and (row["subleaf"] == "0" or row["leaf"] == "00000023")
                 and not (vm.spec.cpu == "lunarlake" and row["core_kind"].startswith("2"))]
     assert len(rows) >= 6
@@ -89,7 +90,8 @@ def test_zen2_lacks_later_registers(vm):
 @on("skylake")
 def test_counters_wrap_and_narrow_writes_extend_the_sign(vm):
     with borrowed(vm, "186", "38f") as msr:
-        assert msr("c1=180000000", "4c1", "c1=17fffffff", "c1")[1::2] == [0xffff80000000, 0x7fffffff]
+        assert msr("c1=180000000", "4c1") == ["ok", 0xffff80000000]
+        assert msr("c1=17fffffff", "c1") == ["ok", 0x7fffffff]
         msr("4c1=ffffffffff00", "186=4100c0", "38f=1")
         _, count, status, _, cleared = msr("186=0", "c1", "38e", "390=1", "38e")
         assert 0 < count < 1 << 30

@@ -35,8 +35,8 @@ def test_streams_status_arguments_and_share(tmp_path):
               'echo 1 >/sys/devices/system/cpu/cpu2/online; taskset -c 2 nproc >&2; '
               'grep -c arch_perfmon /proc/cpuinfo >&2; pmu-msr 0 186 >&2; '
               'touch /usr/x 2>/dev/null || exit 42')
-    result = run("--cpu", "SkyLake", "--cpus", "4", "--offline", "1-2", "--no-pmu", "--share", share,
-                 "--", "sh", "-c", script, "sh", *words, input=data)
+    result = run("--cpu", "SkyLake", "--cpus", "4", "--offline", "1-2", "--no-pmu",
+                 "--share", share, "--", "sh", "-c", script, "sh", *words, input=data)
     assert result.stdout == data
     assert result.stderr.decode().splitlines()[-4:] == ["0,3", "1", "0", "fault"]
     assert result.returncode == 42
@@ -139,11 +139,17 @@ def test_the_cache_builds_once_and_keeps_no_failure(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "ROOT", tmp_path)
     monkeypatch.setattr(cache, "_in_use", {})
     builds = []
-    with pytest.raises(RigError, match="the reason"):
-        cache.piece("a", "a", ["1"], lambda build: build.shell("touch half; echo the reason; false"))
+    with pytest.raises(RigError, match="why"):
+        cache.piece("a", "a", ["1"], lambda build: build.shell("touch half; echo why; false"))
     first, again, other = (cache.piece("a", "a", [key], builds.append) for key in "112")
     assert first == again != other and len(builds) == 2
     assert not (first / "half").exists()
     cache._in_use.pop(first).close()
     assert list(cache.prune(1)) == []
     assert list(cache.prune(0)) == [first]
+
+
+@on("skylake")
+def test_the_machine_survives_a_suspend_test(vm):
+    script = "echo processors >/sys/power/pm_test; echo mem >/sys/power/state; touch after; dmesg"
+    assert "PM: suspend exit" in vm.run(script).stdout

@@ -17,11 +17,14 @@ NINE_P = "trans=virtio,version=9p2000.L,msize=512000"
 PRIVATE = {"dev", "lib", "proc", "run", "sys", "tmp", "vm"}
 PASSED_VARIABLES = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE"]
 FIRMWARE = ["/usr/share/seabios", "/usr/share/qemu"]
-KERNEL_ARGUMENTS = """console=ttyS0 loglevel=5 oops=panic panic=-1 tsc=reliable no_timer_check acpi=noirq
-   
-    msr.allow_writes=on cryptomgr.notests raid=noautodetect i8042.noaux i8042.nokbd
-    initcall_blacklist=jent_mod_init transparent_hugepage=madvise
-    sysctl.kernel.perf_cpu_time_max_percent=0""".split()
+KERNEL_ARGUMENTS = [
+    *"console=ttyS0 loglevel=5 oops=panic panic=-1 tsc=reliable msr.allow_writes=on".split(),
+    # At so slow a clock, perf would otherwise keep lowering its sample rate.
+    "sysctl.kernel.perf_cpu_time_max_percent=0",
+    # These only save time.
+    *"""no_timer_check acpi=noirq cryptomgr.notests raid=noautodetect i8042.noaux i8042.nokbd
+    initcall_blacklist=jent_mod_init transparent_hugepage=madvise""".split(),
+]
 
 
 def _boot_modules(linux: kernel.Kernel) -> Path:
@@ -52,8 +55,8 @@ def _file_systems(tools: dict[str, Path], share: Path | None) -> list[Step]:
                          ("mount", "tmpfs", "/new", "mode=755"), *_host_files(Path("/"), PRIVATE)]
     steps += [("mount", "devtmpfs", "/new/dev"), ("mount", "proc", "/new/proc"),
               ("mount", "sysfs", "/new/sys"), ("mount", "cgroup2", "/new/sys/fs/cgroup"),
-              ("mount", "devpts", "/new/dev/pts", "ptmxmode=666"),
-              *(("mount", "tmpfs", f"/new/{name}") for name in ("tmp", "run", "dev/shm", "var/tmp"))]
+              ("mount", "devpts", "/new/dev/pts", "ptmxmode=666")]
+    steps += [("mount", "tmpfs", f"/new/{name}") for name in ("tmp", "run", "dev/shm", "var/tmp")]
     # /lib is rebuilt from links, so that it can hold the guest's modules.
     steps += [("mkdir", "/new/lib"),
               *(("link", entry, f"/new/lib/{entry.name}") for entry in Path("/usr/lib").iterdir()

@@ -25,7 +25,7 @@ def programs() -> Path:
         for name, files in PROGRAMS.items():
             build.run("cc", *FLAGS, "-o", name, *(SOURCES / file for file in files))
 
-    inputs = [*FLAGS, VM_DIR / "pmu/port.h", *sorted(SOURCES.glob("*.[ch]"))]
+    inputs: list[str | Path] = [*FLAGS, VM_DIR / "pmu/port.h", *sorted(SOURCES.glob("*.[ch]"))]
     return cache.piece("guest", "the guest's programs", inputs, compile_all)
 
 
@@ -80,7 +80,8 @@ def modules_with_ours(kernel: Kernel) -> Path:
     if not (CHECKOUT / "dkms.conf").exists():
         raise RigError("this checkout has no dkms.conf; use --no-module")
     sources = _module_sources()
-    inputs = [str(kernel.root), *sources, *(str(file.relative_to(CHECKOUT)) for file in sources)]
+    inputs: list[str | Path] = [str(kernel.root), *sources,
+                                *(str(file.relative_to(CHECKOUT)) for file in sources)]
     root = cache.piece("module", f"the module for {kernel.release}", inputs,
                        lambda build: _install_with_dkms(build, kernel))
     return root / "lib/modules" / kernel.release

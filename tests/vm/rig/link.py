@@ -27,8 +27,8 @@ INPUT_CHUNK = 1 << 15
 
 BOOT_SECONDS = 600
 PR_SET_PDEATHSIG = 1
-TROUBLE = re.compile(r"\] WARNING:|BUG[: ]|Oops|Kernel panic|Call Trace:|unchecked MSR access|UBSAN:"
-                     r"|NMI received for unknown reason|Dazed and confused|rcu: INFO:"
+TROUBLE = re.compile(r"\] WARNING:|BUG[: ]|Oops|Kernel panic|Call Trace:|unchecked MSR access"
+                     r"|NMI received for unknown reason|Dazed and confused|rcu: INFO:|UBSAN:"
                      r"|blocked for more than|hard LOCKUP|perfevents: irq loop stuck")
 
 

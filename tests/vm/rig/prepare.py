@@ -21,16 +21,14 @@ PIECES: dict[str, Callable[[str], Path]] = {
 
 def _everything() -> None:
     """Downloads, unpacking and configure use one core, so two chains run side by side."""
-    def the_rest() -> None:
+    debian.current(debian.LINUX_SOURCE)
+    with ThreadPoolExecutor() as pool:
+        emulator = pool.submit(qemu.emulator)
         for series in kernel.SERIES:
             kernel.get(series)
         guest.programs()
         perf.program()
-
-    debian.current(debian.LINUX_SOURCE)
-    with ThreadPoolExecutor() as pool:
-        for job in [pool.submit(qemu.emulator), pool.submit(the_rest)]:
-            job.result()
+        emulator.result()
     _prune(KEEP_DAYS)
 
 

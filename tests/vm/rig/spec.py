@@ -43,7 +43,8 @@ class Spec:
     append: str = ""
 
     def __post_init__(self) -> None:
-        for kind, names, known in (("CPU", [self.cpu], ALL_CPUS), ("quirk", self.quirks, list(QUIRKS)),
+        for kind, names, known in (("CPU", [self.cpu], ALL_CPUS),
+                                   ("quirk", self.quirks, list(QUIRKS)),
                                    ("kernel", [self.kernel], kernel.SERIES)):
             for name in names:
                 if name not in known:
