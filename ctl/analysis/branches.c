@@ -139,20 +139,6 @@ static uint32_t site_behind_thunk(struct branches *branches, const struct sample
 	return TABLE_NONE;
 }
 
-static struct edge_tally *edge_of(struct branches *branches, uint32_t index, uint32_t target)
-{
-	struct site_tally *site = &branches->sites.at[index];
-	struct edge_tally *edge;
-
-	if (site->edge_count && branches->edges.at[site->last_edge].target == target)
-		return &branches->edges.at[site->last_edge];
-	edge = table_element(&branches->edge_index, &branches->edges, target, index,
-			     (struct edge_tally){ index, target });
-	site->edge_count += !edge->taken;
-	site->last_edge = edge - branches->edges.at;
-	return edge;
-}
-
 // Whether the penalty shows in the branch's own record or in the next depends on the CPU.
 static void time_branch(struct site_tally *site, const struct perf_branch_entry *entry)
 {
@@ -164,25 +150,56 @@ static void time_branch(struct site_tally *site, const struct perf_branch_entry 
 	site->cycles[entry->mispred] += cycles < MAX_TIMED_CYCLES ? cycles : MAX_TIMED_CYCLES;
 }
 
+// Fills `found`, and moves `*origin` to the record of the site. Returns false if there is no site.
+static __attribute__((noinline)) bool find_edge(struct branches *branches,
+						const struct sample *sample,
+						const struct window *window, size_t *origin,
+						struct cached_edge *found)
+{
+	const struct perf_branch_entry *entry = &window->entries[*origin];
+	uint32_t index = site_of(branches, sample, entry);
+	uint32_t target = profile_locate(branches->symbols->profile, sample, entry->to);
+	const struct site_tally *site = &branches->sites.at[index];
+	const struct edge_tally *edge;
+
+	// What a thunk's branch stands for depends on the records before it, so it is not cached.
+	if (site->thunk && BRANCH_KINDS_GUESSED >> site->kind & 1) {
+		found->version = 0;
+		if (!branches->rules.at[sample->event].filtered && window->count > 1)
+			index = site_behind_thunk(branches, sample, window, origin, site->thunk);
+		if (index == TABLE_NONE)
+			return false;
+	}
+	edge = table_element(&branches->edge_index, &branches->edges, target, index,
+			     (struct edge_tally){ index, target });
+	branches->sites.at[index].edge_count += !edge->taken;
+	found->site = index;
+	found->edge = edge - branches->edges.at;
+	return true;
+}
+
 static void add_record(struct branches *branches, const struct sample *sample,
 		       const struct window *window, size_t i, bool filtered)
 {
 	const struct perf_branch_entry *entry = &window->entries[i];
-	uint32_t index = site_of(branches, sample, entry);
-	struct site_tally *site = &branches->sites.at[index];
+	uint32_t version =
+		space_version(profile_space(branches->symbols->profile, sample, entry->from));
+	struct cached_edge *cached =
+		&branches->cache[(entry->from + (entry->to << 17) + ((uint64_t)version << 40)) *
+					 HASH_MULTIPLIER >>
+				 (64 - EDGE_CACHE_BITS)];
 	double weight = window->weights[i];
+	struct site_tally *site;
 	struct edge_tally *edge;
 	size_t origin = i;
 
-	if (site->thunk && !filtered && window->count > 1 &&
-	    BRANCH_KINDS_GUESSED >> site->kind & 1) {
-		index = site_behind_thunk(branches, sample, window, &origin, site->thunk);
-		if (index == TABLE_NONE)
+	if (cached->from != entry->from || cached->to != entry->to || cached->version != version) {
+		*cached = (struct cached_edge){ entry->from, entry->to, version };
+		if (!find_edge(branches, sample, window, &origin, cached))
 			return;
-		site = &branches->sites.at[index];
 	}
-	edge = edge_of(branches, index,
-		       profile_locate(branches->symbols->profile, sample, entry->to));
+	site = &branches->sites.at[cached->site];
+	edge = &branches->edges.at[cached->edge];
 	edge->taken++;
 	edge->mispredicted += entry->mispred;
 	edge->weight += weight;
@@ -191,7 +208,7 @@ static void add_record(struct branches *branches, const struct sample *sample,
 	if (i && !filtered)
 		time_branch(site, entry);
 	if (site->edge_count > 1 && BRANCH_KINDS_INDIRECT >> site->kind & 1 && !window->repeat)
-		history_observe(branches->history, &site->history, index, edge->target,
+		history_observe(branches->history, &site->history, cached->site, edge->target,
 				&window->entries[origin + 1], window->count - origin - 1);
 	branches->records++;
 	branches->judged += entry->mispred | entry->predicted;

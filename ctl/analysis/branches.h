@@ -9,6 +9,8 @@
 #include "analysis/window.h"
 #include "symbols/symbols.h"
 
+#define EDGE_CACHE_BITS 13
+
 enum thunk {
 	THUNK_NONE,
 	THUNK_INDIRECT,
@@ -20,7 +22,7 @@ struct site_tally {
 	enum branch_kind kind;
 	enum thunk thunk; // that the site lies in
 	bool retpoline;
-	uint32_t edge_count, last_edge;
+	uint32_t edge_count;
 	struct rate_tally misses;
 	// Cycles around the branch, when it was predicted [0] and when not [1].
 	uint64_t timed[2], cycles[2];
@@ -47,6 +49,11 @@ struct branches {
 	struct table site_index, edge_index;
 	struct history *history;
 	struct window_memory memory;
+	struct cached_edge {
+		uint64_t from, to;
+		uint32_t version; // of the address space
+		uint32_t edge, site;
+	} cache[1 << EDGE_CACHE_BITS];
 };
 
 struct branches *branches_new(struct symbols *symbols);

@@ -7,16 +7,6 @@
 #define MIN_CLUSTERS 10
 #define MAX_MARGIN 0.10
 
-void rate_close_cluster(struct rate_tally *tally)
-{
-	tally->all += tally->open_all;
-	tally->hits += tally->open_hits;
-	tally->all_squared += tally->open_all * tally->open_all;
-	tally->hits_squared += tally->open_hits * tally->open_hits;
-	tally->product += tally->open_all * tally->open_hits;
-	tally->open_all = tally->open_hits = 0;
-}
-
 static double effective_size(const struct rate_tally *tally, double p, double clusters)
 {
 	double spread = tally->hits_squared - 2 * p * tally->product + p * p * tally->all_squared;

@@ -23,7 +23,15 @@ struct rate {
 	bool thin;
 };
 
-void rate_close_cluster(struct rate_tally *tally);
+static inline void rate_close_cluster(struct rate_tally *tally)
+{
+	tally->all += tally->open_all;
+	tally->hits += tally->open_hits;
+	tally->all_squared += tally->open_all * tally->open_all;
+	tally->hits_squared += tally->open_hits * tally->open_hits;
+	tally->product += tally->open_all * tally->open_hits;
+	tally->open_all = tally->open_hits = 0;
+}
 
 static inline void rate_add(struct rate_tally *tally, uint64_t cluster, double weight, bool hit)
 {

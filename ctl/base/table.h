@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define TABLE_NONE UINT32_MAX
+// Spreads a number into the top bits of its product.
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 
 struct table_slot {
 	uint64_t key;
@@ -22,7 +24,7 @@ struct table {
 static inline uint64_t hash_pair(uint64_t key, uint64_t tag)
 {
 	__uint128_t product =
-		(__uint128_t)(key ^ 0x2d358dccaa6c78a5) * ((tag << 1) ^ 0x9e3779b97f4a7c15);
+		(__uint128_t)(key ^ 0x2d358dccaa6c78a5) * ((tag << 1) ^ HASH_MULTIPLIER);
 
 	return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }

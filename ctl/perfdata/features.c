@@ -10,10 +10,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/cpuset.h"
 #include "base/file.h"
 
+#define NODES "/sys/devices/system/node"
 #define STRING_ALIGN 64
-#define MAX_COMMAND_LINE (4 << 20)
+#define MAX_TEXT_BYTES (4 << 20)
 
 size_t blob_put(blob *out, const void *bytes, size_t size)
 {
@@ -173,7 +175,7 @@ static void put_cpuid(blob *out)
 static void put_command_line(blob *out)
 {
 	size_t size = 0;
-	char *words = file_read("/proc/self/cmdline", MAX_COMMAND_LINE, &size);
+	char *words = file_read("/proc/self/cmdline", MAX_TEXT_BYTES, &size);
 	uint32_t count = 0;
 
 	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
@@ -182,6 +184,44 @@ static void put_command_line(blob *out)
 	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
 		put_string(out, words + at);
 	free(words);
+}
+
+static uint64_t kilobytes_in(const char *meminfo, const char *key)
+{
+	const char *line = meminfo ? strstr(meminfo, key) : NULL;
+
+	return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+// A kernel without NUMA has no files for its one node.
+static void put_node(blob *out, int node, bool listed)
+{
+	char *list_path = format_string(NODES "/node%d/cpulist", node);
+	char *memory_path = format_string(NODES "/node%d/meminfo", node);
+	char *cpus = file_first_line(listed ? list_path : "/sys/devices/system/cpu/online");
+	size_t size;
+	char *meminfo = file_read(listed ? memory_path : "/proc/meminfo", MAX_TEXT_BYTES, &size);
+	uint64_t memory[] = { kilobytes_in(meminfo, "MemTotal:"),
+			      kilobytes_in(meminfo, "MemFree:") };
+
+	put_u32(out, node);
+	blob_put(out, memory, sizeof(memory));
+	put_string(out, cpus ? cpus : "");
+	free(meminfo);
+	free(cpus);
+	free(memory_path);
+	free(list_path);
+}
+
+static void put_nodes(blob *out)
+{
+	struct cpuset nodes = { { 1 } };
+	struct error ignored;
+	bool listed = !cpuset_read(&nodes, NODES "/online", &ignored);
+
+	put_u32(out, cpuset_count(&nodes));
+	cpuset_for_each(node, &nodes)
+		put_node(out, node, listed);
 }
 
 static void put_feature(blob *out, enum feature feature, const struct source *source,
@@ -217,6 +257,8 @@ static void put_feature(blob *out, enum feature feature, const struct source *so
 		return put_command_line(out);
 	case FEATURE_EVENT_DESC:
 		return put_events(out, source);
+	case FEATURE_NUMA_TOPOLOGY:
+		return put_nodes(out);
 	default:
 		return;
 	}
@@ -225,7 +267,8 @@ static void put_feature(blob *out, enum feature feature, const struct source *so
 uint64_t features_put(blob *out, uint64_t offset, const struct source *source,
 		      const struct objects *objects)
 {
-	uint64_t bits = (2U << FEATURE_EVENT_DESC) - (1U << FEATURE_BUILD_ID);
+	uint64_t bits = ((2U << FEATURE_EVENT_DESC) - (1U << FEATURE_BUILD_ID)) |
+			1U << FEATURE_NUMA_TOPOLOGY;
 	size_t entry;
 
 	vec_for_each(event, &source->events) {

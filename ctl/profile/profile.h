@@ -55,16 +55,21 @@ uint32_t profile_location(struct profile *profile, uint32_t object, uint64_t off
 uint32_t profile_locate_uncached(struct profile *profile, const struct space *space,
 				 uint64_t address);
 
+// Kernel addresses mean the same in every process, so all share their cache entries.
+static inline const struct space *profile_space(const struct profile *profile,
+						const struct sample *sample, uint64_t address)
+{
+	return (int64_t)address < 0 ? profile->tasks.kernel : sample->task->process->space;
+}
+
 // Where an address of the current sample's task lies.
 static inline uint32_t profile_locate(struct profile *profile, const struct sample *sample,
 				      uint64_t address)
 {
-	// Kernel addresses mean the same in every process, so all share their cache entries.
-	const struct space *space =
-		(int64_t)address < 0 ? profile->tasks.kernel : sample->task->process->space;
-	uint32_t version = space ? space->version : UINT32_MAX;
+	const struct space *space = profile_space(profile, sample, address);
+	uint32_t version = space_version(space);
 	struct cached_location *cached =
-		&profile->cache[(address + ((uint64_t)version << 24)) * 0x9e3779b97f4a7c15 >>
+		&profile->cache[(address + ((uint64_t)version << 24)) * HASH_MULTIPLIER >>
 				(64 - PROFILE_CACHE_BITS)];
 
 	if (cached->address != address || cached->version != version)

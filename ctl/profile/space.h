@@ -30,3 +30,9 @@ void space_map(struct space **space, const struct mapping *mapping, uint32_t ver
 const struct mapping *space_find(const struct space *space, uint64_t address);
 struct space *space_share(struct space *space);
 void space_release(struct space *space);
+
+// Never 0.
+static inline uint32_t space_version(const struct space *space)
+{
+	return space ? space->version : UINT32_MAX;
+}

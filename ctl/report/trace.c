@@ -17,65 +17,83 @@ static char *quoted(const char *text)
 	return result ? result : copy_string("null");
 }
 
-static void put_label(struct trace *trace, const struct sample *sample, uint64_t address)
+// A sample's lines go out together: a call to stdio for each field would take most of the time.
+static inline void put(struct trace *trace, const char *text, size_t length)
 {
-	struct symbols *symbols = trace->symbols;
-	uint32_t location = profile_locate(symbols->profile, sample, address);
-	char **label = vec_grow_to(&trace->labels, location);
-
-	if (!*label) {
-		const char *name = symbols_name_at(symbols, location);
-		char *text = strcmp(name, UNKNOWN_FUNCTION)
-				     ? format_string("%s+%#" PRIx64, name,
-						     symbols_offset(symbols, location))
-				     : symbols_place(symbols, location);
-
-		*label = trace->json ? quoted(text) : text_safe(text);
-		free(text);
-	}
-	fputs_unlocked(*label, trace->out);
+	vec_reserve(&trace->pending, trace->pending.count + length + 1);
+	memcpy(trace->pending.at + trace->pending.count, text, length);
+	trace->pending.count += length;
 }
 
-// printf would take most of the time.
-static void put_cycles(FILE *out, unsigned int cycles, int width, const char *unknown)
+static inline void put_string(struct trace *trace, const char *text)
 {
-	char text[8] = "       ", *at = text + sizeof(text) - 1;
+	put(trace, text, strlen(text));
+}
+
+static char *make_label(const struct trace *trace, uint32_t location)
+{
+	const char *name = symbols_name_at(trace->symbols, location);
+	char *text = strcmp(name, UNKNOWN_FUNCTION)
+			     ? format_string("%s+%#" PRIx64, name,
+					     symbols_offset(trace->symbols, location))
+			     : symbols_place(trace->symbols, location);
+	char *label = trace->json ? quoted(text) : text_safe(text);
+
+	free(text);
+	return label;
+}
+
+static void put_label(struct trace *trace, const struct sample *sample, uint64_t address)
+{
+	uint32_t location = profile_locate(trace->symbols->profile, sample, address);
+	struct trace_label *label = vec_grow_to(&trace->labels, location);
+
+	if (!label->text) {
+		label->text = make_label(trace, location);
+		label->length = strlen(label->text);
+	}
+	put(trace, label->text, label->length);
+}
+
+// Right-aligned in `width` columns, or with 0 in as many as it needs.
+static inline void put_cycles(struct trace *trace, unsigned int cycles, int width,
+			      const char *unknown)
+{
+	char text[8] = "       ", *end = text + sizeof(text) - 1, *at = end;
 
 	if (!cycles) {
-		fputs_unlocked(unknown, out);
+		put_string(trace, unknown);
 		return;
 	}
 	for (; cycles; cycles /= 10)
 		*--at = (char)('0' + cycles % 10);
-	fputs_unlocked(width ? text + sizeof(text) - 1 - width : at, out);
+	at = width ? end - width : at;
+	put(trace, at, end - at);
 }
 
 static void put_text(struct trace *trace, const struct sample *sample,
 		     const struct perf_branch_entry *entry)
 {
-	put_cycles(trace->out, entry->cycles, 7, "      -");
-	fputs_unlocked(entry->mispred	  ? "  MISS  "
-		       : entry->predicted ? "        "
-					  : "  ?     ",
-		       trace->out);
+	put_cycles(trace, entry->cycles, 7, "      -");
+	put(trace, entry->mispred ? "  MISS  " : entry->predicted ? "        " : "  ?     ", 8);
 	put_label(trace, sample, entry->from);
-	fputs_unlocked(" -> ", trace->out);
+	put_string(trace, " -> ");
 	put_label(trace, sample, entry->to);
-	putc_unlocked('\n', trace->out);
+	put_string(trace, "\n");
 }
 
 static void put_json(struct trace *trace, const struct sample *sample,
 		     const struct perf_branch_entry *entry)
 {
-	fputs_unlocked("{\"from\": ", trace->out);
+	put_string(trace, "{\"from\": ");
 	put_label(trace, sample, entry->from);
-	fputs_unlocked(", \"to\": ", trace->out);
+	put_string(trace, ", \"to\": ");
 	put_label(trace, sample, entry->to);
-	fputs_unlocked(", \"mispredicted\": ", trace->out);
-	fputs_unlocked(entry->mispred ? "true" : entry->predicted ? "false" : "null", trace->out);
-	fputs_unlocked(", \"cycles\": ", trace->out);
-	put_cycles(trace->out, entry->cycles, 0, "null");
-	putc_unlocked('}', trace->out);
+	put_string(trace, ", \"mispredicted\": ");
+	put_string(trace, entry->mispred ? "true" : entry->predicted ? "false" : "null");
+	put_string(trace, ", \"cycles\": ");
+	put_cycles(trace, entry->cycles, 0, "null");
+	put_string(trace, "}");
 }
 
 static void put_heading(const struct trace *trace, const struct sample *sample)
@@ -105,16 +123,19 @@ void trace_sample(struct trace *trace, const struct sample *sample)
 		if (!entry->from && !entry->to)
 			continue;
 		if (trace->json && !first)
-			fputs_unlocked(", ", trace->out);
+			put_string(trace, ", ");
 		(trace->json ? put_json : put_text)(trace, sample, entry);
 		first = false;
 	}
-	fputs(trace->json ? "]}\n" : "\n", trace->out);
+	put_string(trace, trace->json ? "]}\n" : "\n");
+	fwrite(trace->pending.at, 1, trace->pending.count, trace->out);
+	trace->pending.count = 0;
 }
 
 void trace_free(struct trace *trace)
 {
 	vec_for_each(label, &trace->labels)
-		free(*label);
+		free(label->text);
 	vec_free(&trace->labels);
+	vec_free(&trace->pending);
 }

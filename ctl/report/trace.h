@@ -10,8 +10,13 @@
 struct trace {
 	FILE *out;
 	struct symbols *symbols;
-	bool json;	    // one object a line
-	VEC(char *) labels; // by location
+	bool json; // one object a line
+	VEC(struct trace_label {
+		char *text;
+		size_t length;
+	})
+	labels; // by location
+	VEC(char) pending;
 };
 
 void trace_sample(struct trace *trace, const struct sample *sample);
