@@ -15,6 +15,15 @@ def test_every_feature_passes(vm):
     assert result.returncode == 0
 
 
+@on("skylake", "zen4")
+def test_it_fails_when_the_counters_miscount(vm):
+    with vm.quirk("miscount"):
+        report = vm.json("pmuscope selftest --json || test $? = 1")
+    failed = {check["feature"] for check in report["checks"] if check["status"] == "fail"}
+    assert not report["passed"]
+    assert {"counts", "mispredictions", "samples", "frequency"} <= failed
+
+
 @on("skylake")
 def test_a_busy_pmu_is_an_error_and_not_a_failed_check(vm):
     result = vm.run("pmuscope stat -e cycles -- pmuscope selftest", check=False)
