@@ -189,6 +189,17 @@ static bool stands_for_time(struct code *code, const struct sample *sample)
 	return sample->event == code->fallback_event;
 }
 
+void code_add_time(struct code *code, uint32_t location, struct amount time)
+{
+	struct amount *spot = &spot_of(code, location)->time;
+	struct amount *sums[] = { spot, &function_of(code, location)->time, &code->time };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sums); i++) {
+		sums[i]->weight += time.weight;
+		sums[i]->samples += time.samples;
+	}
+}
+
 void code_add(struct code *code, const struct sample *sample)
 {
 	struct profile *profile = code->symbols->profile;
@@ -201,11 +212,8 @@ void code_add(struct code *code, const struct sample *sample)
 		learn_event(code, profile->source);
 	event = &code->events.at[sample->event];
 	spot = spot_of(code, location);
-	if (stands_for_time(code, sample)) {
-		add_amount(&spot->time, weight);
-		add_amount(&function_of(code, location)->time, weight);
-		add_amount(&code->time, weight);
-	}
+	if (stands_for_time(code, sample))
+		code_add_time(code, location, (struct amount){ weight, 1 });
 	if (sample_is_load(sample))
 		add_load(code, spot, sample);
 	if (event->basis == COUNTS_OPS && !sample_in_kernel(sample) &&

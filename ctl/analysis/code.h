@@ -80,6 +80,8 @@ struct block_count {
 struct code *code_new(struct symbols *symbols);
 void code_free(struct code *code);
 void code_add(struct code *code, const struct sample *sample);
+// For samples that have been added up already, and say nothing but where the time went.
+void code_add_time(struct code *code, uint32_t location, struct amount time);
 // COUNTS_NONE if the samples say nothing of how often code ran.
 enum count_basis code_basis(const struct code *code);
 // IBS counts on through the end of its own interrupt, so each period holds some ops that were not

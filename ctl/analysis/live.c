@@ -3,6 +3,7 @@
 #include "analysis/live.h"
 
 #include "analysis/branches.h"
+#include "analysis/code.h"
 
 #define BRANCH_GENERATION 30 // intervals
 // When this many have been seen, most belong to programs that are gone, and the view starts afresh.
@@ -19,9 +20,12 @@ struct hit {
 	const char *thread;
 };
 
+typedef VEC(struct hit) hit_list;
+
 struct interval {
-	VEC(struct hit) hits;
-	size_t folded; // how many there were after the last merge
+	hit_list hits;	    // by instruction
+	size_t folded;	    // how many there were after the last merge
+	hit_list functions; // the same by function, which is quicker to rank, once it is over
 };
 
 struct live {
@@ -54,6 +58,7 @@ static void start(struct live *live)
 static void clear_interval(struct interval *interval)
 {
 	vec_free(&interval->hits);
+	vec_free(&interval->functions);
 	interval->folded = 0;
 }
 
@@ -106,23 +111,37 @@ static uint64_t key_of(struct live *live, uint32_t location)
 	return symbols_function(live->symbols, location);
 }
 
-// Samples are appended as they come and merged later, a CPU at a time, which spares the cache.
-static void fold(struct live *live, struct interval *interval)
+static hit_list merge(struct live *live, const hit_list *hits, bool by_function)
 {
-	struct interval folded = { 0 };
 	struct table index = { 0 };
+	hit_list merged = { 0 };
 
-	vec_for_each(hit, &interval->hits) {
-		struct hit *sum =
-			table_element(&index, &folded.hits, key_of(live, hit->location), hit->tid,
-				      (struct hit){ hit->location, hit->pid, hit->tid });
+	vec_for_each(hit, hits) {
+		uint64_t key = by_function ? key_of(live, hit->location) : hit->location;
+		struct hit *sum = table_element(&index, &merged, key, hit->tid,
+						(struct hit){ hit->location, hit->pid, hit->tid });
 
 		add_to(sum, hit);
 	}
 	table_free(&index);
+	return merged;
+}
+
+// Samples are appended as they come and merged later, a CPU at a time, which spares the cache.
+static void fold(struct live *live, struct interval *interval)
+{
+	hit_list merged = merge(live, &interval->hits, false);
+
 	vec_free(&interval->hits);
-	*interval = folded;
-	interval->folded = folded.hits.count;
+	interval->hits = merged;
+	interval->folded = merged.count;
+}
+
+static size_t end_of_intervals(const struct live *live, int cpu)
+{
+	size_t end = first_interval(live, cpu) + live->window;
+
+	return cpu != LIVE_ANY && end < live->intervals.count ? end : live->intervals.count;
 }
 
 static void add_hit(struct live *live, const struct sample *sample)
@@ -157,8 +176,10 @@ void live_advance(struct live *live)
 {
 	const struct objects *objects = &live->profile->tasks.objects;
 
-	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window)
+	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window) {
 		fold(live, &live->intervals.at[i]);
+		live->intervals.at[i].functions = merge(live, &live->intervals.at[i].hits, true);
+	}
 	live->now++;
 	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window)
 		clear_interval(&live->intervals.at[i]);
@@ -188,7 +209,9 @@ struct sums {
 static void add_up(struct live *live, const struct interval *interval, int tid, bool by_thread,
 		   struct sums *sums)
 {
-	vec_for_each(hit, &interval->hits) {
+	const hit_list *hits = interval->functions.count ? &interval->functions : &interval->hits;
+
+	vec_for_each(hit, hits) {
 		struct hit *sum;
 		uint32_t key;
 
@@ -215,11 +238,9 @@ static int hottest_first(const void *a, const void *b)
 static uint64_t rank(struct live *live, struct live_scope scope, bool by_thread, size_t limit,
 		     live_rows *rows)
 {
-	size_t first = first_interval(live, scope.cpu), end = live->intervals.count;
+	size_t first = first_interval(live, scope.cpu), end = end_of_intervals(live, scope.cpu);
 	struct sums sums = { 0 };
 
-	if (scope.cpu != LIVE_ANY && first + live->window < end)
-		end = first + live->window;
 	// Oldest first, so that a thread ends up with its latest name.
 	for (unsigned int age = 1; age <= live->window; age++) {
 		for (size_t i = first + (live->now + age) % live->window; i < end;
@@ -234,6 +255,7 @@ static uint64_t rank(struct live *live, struct live_scope scope, bool by_thread,
 					sum->samples, (double)sum->weight / (double)sums.weight };
 
 		if (!by_thread) {
+			row.function = symbols_function(live->symbols, sum->location);
 			row.name = symbols_name_at(live->symbols, sum->location);
 			row.object = profile_object(live->profile, sum->location)->name;
 		}
@@ -252,6 +274,22 @@ uint64_t live_functions(struct live *live, struct live_scope scope, size_t limit
 uint64_t live_threads(struct live *live, struct live_scope scope, size_t limit, live_rows *rows)
 {
 	return rank(live, scope, true, limit, rows);
+}
+
+struct code *live_code(struct live *live, struct live_scope scope, uint32_t function)
+{
+	struct code *code = code_new(live->symbols);
+
+	for (size_t i = first_interval(live, scope.cpu); i < end_of_intervals(live, scope.cpu);
+	     i++) {
+		vec_for_each(hit, &live->intervals.at[i].hits) {
+			if ((scope.tid == LIVE_ANY || hit->tid == scope.tid) &&
+			    symbols_function(live->symbols, hit->location) == function)
+				code_add_time(code, hit->location,
+					      (struct amount){ (double)hit->weight, hit->samples });
+		}
+	}
+	return code;
 }
 
 void live_branches(struct live *live, unsigned int kinds, struct branch_table *table)

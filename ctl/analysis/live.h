@@ -18,11 +18,13 @@ struct live_row {
 	const char *object; // of a function
 	int pid, tid;	    // of a thread
 	uint64_t samples;
-	double share; // of the scope, by period, 0 to 1
+	double share;	   // of the scope, by period, 0 to 1
+	uint32_t function; // an index into the symbols' functions
 };
 
 typedef VEC(struct live_row) live_rows;
 
+struct code;
 struct kernel;
 struct live;
 
@@ -41,6 +43,8 @@ void live_advance(struct live *live);
 // Each replaces `rows` with at most `limit`, hottest first, and returns the scope's samples.
 uint64_t live_functions(struct live *live, struct live_scope scope, size_t limit, live_rows *rows);
 uint64_t live_threads(struct live *live, struct live_scope scope, size_t limit, live_rows *rows);
+// The scope's samples of one function by instruction, for code_free().
+struct code *live_code(struct live *live, struct live_scope scope, uint32_t function);
 // Fills a table, for branch_table_free(), with the sites whose kind has its bit set in `kinds`.
 void live_branches(struct live *live, unsigned int kinds, struct branch_table *table);
 // For the source lines of a table's locations; see symbols/symbols.h and report/branches.h.

@@ -75,7 +75,7 @@ void border_health(struct pen pen, const struct view *view)
 
 static void draw_tabs(struct tui *tui, struct pen pen)
 {
-	for (int i = 0; i < SCREENS; i++) {
+	for (int i = 0; i < TABS; i++) {
 		bool shown = screens[i] == tui_place(tui)->screen;
 
 		pen_print(&pen, shown ? STYLE_SELECTED : STYLE_STRONG, " %c", screens[i]->key);

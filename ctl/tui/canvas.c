@@ -15,21 +15,21 @@ void canvas_reset(struct canvas *canvas, int width, int height)
 {
 	canvas->width = width;
 	canvas->height = height;
-	canvas->spots = reallocate(canvas->spots, (size_t)width * height, sizeof(struct spot));
+	canvas->tiles = reallocate(canvas->tiles, (size_t)width * height, sizeof(struct tile));
 	for (int i = 0; i < width * height; i++)
-		canvas->spots[i] = (struct spot){ L' ', STYLE_PLAIN };
+		canvas->tiles[i] = (struct tile){ L' ', STYLE_PLAIN };
 }
 
 void canvas_free(struct canvas *canvas)
 {
-	free(canvas->spots);
-	canvas->spots = NULL;
+	free(canvas->tiles);
+	canvas->tiles = NULL;
 }
 
 void canvas_print(const struct canvas *canvas, int lines, FILE *out)
 {
 	for (int y = 0; y < lines; y++) {
-		const struct spot *line = &canvas->spots[y * canvas->width];
+		const struct tile *line = &canvas->tiles[y * canvas->width];
 		int end = canvas->width;
 
 		while (end && line[end - 1].character == L' ')
@@ -98,8 +98,8 @@ void area_wrap(struct area *area, int lines, enum style style, const char *text)
 void pen_repeat(struct pen *pen, enum style style, wchar_t character, int count)
 {
 	for (; count > 0 && pen->x < pen->end; count--)
-		pen->canvas->spots[pen->y * pen->canvas->width + pen->x++] =
-			(struct spot){ character, style };
+		pen->canvas->tiles[pen->y * pen->canvas->width + pen->x++] =
+			(struct tile){ character, style };
 }
 
 static void put(struct pen *pen, enum style style, const char *text)
@@ -152,7 +152,7 @@ struct pen pen_take(struct pen *pen, int width)
 void pen_restyle(const struct pen *pen, enum style style)
 {
 	for (int x = pen->x; x < pen->end; x++)
-		pen->canvas->spots[pen->y * pen->canvas->width + x].style = style;
+		pen->canvas->tiles[pen->y * pen->canvas->width + x].style = style;
 }
 
 void pen_separate(struct pen *pen)

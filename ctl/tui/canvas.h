@@ -25,7 +25,7 @@ enum style {
 	STYLES,
 };
 
-struct spot {
+struct tile {
 	wchar_t character; // 0 for the right half of a wide one
 	enum style style;
 };
@@ -33,7 +33,7 @@ struct spot {
 struct canvas {
 	int width, height;
 	bool unicode, colour;
-	struct spot *spots;
+	struct tile *tiles;
 };
 
 // Writes from x up to `end` on one line, and nowhere outside the canvas.

@@ -74,7 +74,7 @@ static void show(struct tui *tui, const struct screen *screen)
 
 static void next_screen(struct tui *tui, int backwards)
 {
-	show(tui, screens[(tui_pane(tui) - tui->panes + (backwards ? SCREENS - 1 : 1)) % SCREENS]);
+	show(tui, screens[(tui_pane(tui) - tui->panes + (backwards ? TABS - 1 : 1)) % TABS]);
 }
 
 static void step_sort(struct tui *tui, int right)
@@ -124,7 +124,7 @@ static bool is_replay(struct tui *tui)
 static const struct binding bindings[] = {
 	{ { 'q', INPUT_F10 }, "q", "Quit", "quit", .requests = { TUI_QUIT, TUI_QUIT } },
 	{ { '?', INPUT_F1 }, "?", "Help", "this help", open_help },
-	{ { INPUT_ENTER }, "Enter", "Open", "go down: from a CPU to its threads to their functions",
+	{ { INPUT_ENTER }, "Enter", "Open", "go down: CPU, thread, function, instructions",
 	  enter, .applies = can_enter },
 	{ { INPUT_ESCAPE, INPUT_BACKSPACE }, "Esc", "Back", "end a search, or go back up",
 	  go_back, .applies = can_go_back },
@@ -180,7 +180,7 @@ static bool edit_search(struct tui *tui, int key)
 
 static void click(struct tui *tui, struct input input)
 {
-	for (int i = 0; input.y == TABS_LINE && i < SCREENS; i++) {
+	for (int i = 0; input.y == TABS_LINE && i < TABS; i++) {
 		if (input.x < tui->tab_end[i]) {
 			tui_switch(tui, screens[i]);
 			break;
@@ -203,7 +203,7 @@ static enum tui_request run_binding(struct tui *tui, int key)
 			return at->requests[second];
 		}
 	}
-	for (int i = 0; i < SCREENS; i++) {
+	for (int i = 0; i < TABS; i++) {
 		if (key == screens[i]->key || key == '1' + i)
 			show(tui, screens[i]);
 	}
@@ -263,7 +263,7 @@ void keys_draw_help(struct tui *tui, struct area *area)
 		pen_print(&pen, STYLE_PLAIN, "%s", at->help);
 	}
 	pen = area_line(area);
-	for (int i = 0; i < SCREENS; i++) {
+	for (int i = 0; i < TABS; i++) {
 		pen_print(&pen, STYLE_ACCENT, " %c", screens[i]->key);
 		pen_print(&pen, STYLE_PLAIN, " %s ", screens[i]->name);
 	}

@@ -184,7 +184,7 @@ static void scroll_to_selection(struct pane *pane, size_t room)
 // Arrows in the margin say that there are more rows.
 static void mark_more(const struct pane *pane, struct canvas *canvas)
 {
-	struct spot *first = &canvas->spots[(pane->y + 1) * canvas->width];
+	struct tile *first = &canvas->tiles[(pane->y + 1) * canvas->width];
 
 	if (pane->first_shown)
 		first->character = canvas->unicode ? L'↑' : L'^';

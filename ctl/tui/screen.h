@@ -5,7 +5,8 @@
 #include "tui/pane.h"
 #include "tui/tui.h"
 
-#define SCREENS 6
+#define SCREENS 7
+#define TABS 6 // the others are reached only by going down
 
 struct screen {
 	const char *name;
@@ -18,11 +19,12 @@ struct screen {
 	void (*enter)(struct tui *tui, const void *row);
 };
 
-// A screen, narrowed to a CPU or a thread.
+// A screen, narrowed to a CPU, a thread or a function.
 struct place {
 	const struct screen *screen;
 	struct live_scope scope;
 	char thread[32];
+	uint64_t function; // as functions_find() takes it
 };
 
 struct branch_row {
@@ -42,15 +44,16 @@ struct tui {
 	uint64_t samples; // behind `rows`
 	struct branch_table branches;
 	VEC(struct branch_row) sites;
+	struct code_listing *listing;
 	bool all_branches;
 	bool searching;
 	bool helping;
-	int tab_end[SCREENS]; // for the mouse
+	int tab_end[TABS]; // for the mouse
 };
 
 extern const struct screen *const screens[SCREENS];
 extern const struct screen cpus_screen, threads_screen, functions_screen, topdown_screen,
-	branches_screen, uncore_screen;
+	branches_screen, uncore_screen, code_screen;
 
 static inline struct place *tui_place(struct tui *tui)
 {
@@ -76,6 +79,9 @@ void cpus_enter(struct tui *tui, const void *row);
 const char *cpus_absence(const struct view *view);
 void uncore_build(struct pane *pane, const struct frame *frame);
 void uncore_explain(struct area *area, const struct reading *reading);
+// The row of the place's function, or NULL if it has no samples now.
+const struct live_row *functions_find(struct tui *tui, const struct place *place);
+void code_listing_free(struct code_listing *listing);
 // The hottest functions of a place, under a heading.
 void functions_draw(struct tui *tui, const struct place *place, struct area *area);
 // The machine and the scope.

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "symbols/symbols.h"
 #include "tui/figures.h"
 #include "tui/screen.h"
 
@@ -68,17 +69,33 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 	return hash;
 }
 
-static void fill(struct pane *pane, const struct column *columns, const live_rows *rows)
+// Indexes change when the symbols start afresh; a name and a place in a file do not.
+static uint64_t function_key(struct tui *tui, const struct live_row *row)
+{
+	uint64_t start = live_symbols(tui->view->live)->functions.at[row->function].start;
+
+	return hash_text(hash_text(start, row->name), row->object);
+}
+
+static void fill(struct tui *tui, struct pane *pane, const struct column *columns,
+		 const live_rows *rows)
 {
 	pane_begin(pane, columns);
 	pane->empty = "No samples.";
-	vec_for_each(row, rows) {
-		uint64_t key = columns == thread_columns
-				       ? (uint64_t)row->tid
-				       : hash_text(hash_text(0, row->name), row->object);
+	vec_for_each(row, rows)
+		pane_add(pane, (struct pane_row){ row, columns == thread_columns
+							       ? (uint64_t)row->tid
+							       : function_key(tui, row) });
+}
 
-		pane_add(pane, (struct pane_row){ row, key });
+const struct live_row *functions_find(struct tui *tui, const struct place *place)
+{
+	live_functions(tui->view->live, place->scope, MAX_ROWS, &tui->rows);
+	vec_for_each(row, &tui->rows) {
+		if (function_key(tui, row) == place->function)
+			return row;
 	}
+	return NULL;
 }
 
 static void draw_heading(struct tui *tui, struct pen pen, const char *what,
@@ -102,7 +119,7 @@ void functions_draw(struct tui *tui, const struct place *place, struct area *are
 					  &tui->detail_rows);
 
 	draw_heading(tui, area_line(area), "Functions", place, samples);
-	fill(&tui->detail, function_columns, &tui->detail_rows);
+	fill(tui, &tui->detail, function_columns, &tui->detail_rows);
 	pane_end(&tui->detail);
 	pane_draw(&tui->detail, area, false);
 }
@@ -110,7 +127,7 @@ void functions_draw(struct tui *tui, const struct place *place, struct area *are
 static void build_functions(struct tui *tui, struct pane *pane)
 {
 	tui->samples = live_functions(tui->view->live, tui_place(tui)->scope, MAX_ROWS, &tui->rows);
-	fill(pane, function_columns, &tui->rows);
+	fill(tui, pane, function_columns, &tui->rows);
 }
 
 // A C++ name seldom fits its column, so the selected one is spelt out below.
@@ -128,10 +145,19 @@ static void draw_functions(struct tui *tui, struct pane *pane, struct area *area
 	}
 }
 
+static void enter_function(struct tui *tui, const void *row)
+{
+	struct place place = *tui_place(tui);
+
+	place.screen = &code_screen;
+	place.function = function_key(tui, row);
+	tui_descend(tui, place);
+}
+
 static void build_threads(struct tui *tui, struct pane *pane)
 {
 	tui->samples = live_threads(tui->view->live, tui_place(tui)->scope, MAX_ROWS, &tui->rows);
-	fill(pane, thread_columns, &tui->rows);
+	fill(tui, pane, thread_columns, &tui->rows);
 }
 
 static struct place place_of(struct tui *tui, const struct live_row *thread)
@@ -165,4 +191,4 @@ static void enter_thread(struct tui *tui, const void *row)
 const struct screen threads_screen = { "Threads", 't', .build = build_threads, .draw = draw_threads,
 				       .enter = enter_thread };
 const struct screen functions_screen = { "Functions", 'f', .build = build_functions,
-					 .draw = draw_functions };
+					 .draw = draw_functions, .enter = enter_function };

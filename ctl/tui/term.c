@@ -152,15 +152,15 @@ void term_prepare(struct canvas *canvas)
 void term_show(const struct canvas *canvas)
 {
 	for (int i = 0; i < canvas->width * canvas->height; i++) {
-		const struct spot *spot = &canvas->spots[i];
-		const struct look *look = &looks[spot->style];
-		const wchar_t text[] = { spot->character, 0 };
+		const struct tile *tile = &canvas->tiles[i];
+		const struct look *look = &looks[tile->style];
+		const wchar_t text[] = { tile->character, 0 };
 		cchar_t character;
 
-		if (!spot->character)
+		if (!tile->character)
 			continue;
 		setcchar(&character, text, colour ? look->with_colour : look->without_colour,
-			 colour ? spot->style : 0, NULL);
+			 colour ? tile->style : 0, NULL);
 		mvadd_wch(i / canvas->width, i % canvas->width, &character);
 	}
 	refresh();

@@ -6,8 +6,8 @@
 #define MIN_HEIGHT 10
 
 const struct screen *const screens[SCREENS] = {
-	&cpus_screen,	 &threads_screen,  &functions_screen,
-	&topdown_screen, &branches_screen, &uncore_screen,
+	&cpus_screen,	  &threads_screen, &functions_screen, &topdown_screen,
+	&branches_screen, &uncore_screen,  &code_screen,
 };
 
 struct pane *tui_pane(struct tui *tui)
@@ -59,6 +59,7 @@ void tui_close(struct tui *tui)
 	pane_free(&tui->detail);
 	vec_free(&tui->rows);
 	vec_free(&tui->detail_rows);
+	code_listing_free(tui->listing);
 	vec_free(&tui->sites);
 	branch_table_free(&tui->branches);
 	canvas_free(&tui->canvas);

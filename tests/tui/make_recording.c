@@ -17,7 +17,7 @@
 #define SAMPLES 100 // for each busy CPU in each interval
 #define BRANCHES 8  // in a sample
 
-// The bytes after each label are `call *%rax`.
+// Each function is `call *%rax; ret`.
 #define FUNCTION(label, name)                                                                   \
 	extern const char(label)[] __asm__(".L" #label) __attribute__((visibility("hidden")));  \
 	__asm__(".text\n.type \"" name "\", @function\n\"" name "\":\n.byte 0xff, 0xd0, 0xc3\n" \
@@ -108,8 +108,8 @@ static void emit_name(int cpu, const char *name)
 	emit(PERF_RECORD_COMM, &body, sizeof(body), cpu);
 }
 
-// A fifth of the time goes to helper(). dispatch() calls Circle three times in four, and misses
-// whenever it calls Square.
+// A fifth of the time goes to helper(), and a fifth to the main function's `ret`. dispatch() calls
+// Circle three times in four, and misses whenever it calls Square.
 static void emit_sample(int cpu, const struct kind *kind, int number)
 {
 	struct {
@@ -117,10 +117,14 @@ static void emit_sample(int cpu, const struct kind *kind, int number)
 		uint32_t pid, tid;
 		uint64_t time, cpu, period, count;
 		struct perf_branch_entry entries[BRANCHES];
-	} body = { 1,	  (uintptr_t)(number % 5 ? kind->function : at_helper),
-		   PID,	  PID + cpu,
-		   now++, cpu,
-		   1000,  BRANCHES };
+	} body = { 1,
+		   (uintptr_t)(number % 5 ? kind->function + (number % 5 == 1 ? 2 : 0) : at_helper),
+		   PID,
+		   PID + cpu,
+		   now++,
+		   cpu,
+		   1000,
+		   BRANCHES };
 
 	for (int i = 0; i < BRANCHES; i++) {
 		bool square = (i + number) % 4 == 0;

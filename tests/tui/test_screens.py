@@ -38,6 +38,11 @@ def test_drilling_down_and_back(replay):
     top.wait_for("Threads on CPU 1", r"100\.0% .* walker +4000 +4001", without="server")
     top.press("Enter")
     top.wait_for(r"Functions of walker \(4001\) on CPU 1", "walk_list", without="Threads on")
+    top.press("Enter")
+    top.wait_for(r"─ walk_list ─+ 240 samples of cycles", r"^ +75\.0% ▇{8} +[0-9a-f]+ call rax",
+                 r"^ +25\.0% ▇+ +[0-9a-f]+ ret")
+    top.press("Escape")
+    top.wait_for("Functions of walker", without="INSTRUCTION")
     top.press("Escape")
     top.wait_for("Threads on CPU 1")
     top.press("Escape")

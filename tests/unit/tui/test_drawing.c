@@ -10,13 +10,13 @@
 static void assert_all_text(const struct canvas *canvas)
 {
 	for (int i = 0; i < canvas->width * canvas->height; i++) {
-		wchar_t character = canvas->spots[i].character;
+		wchar_t character = canvas->tiles[i].character;
 
 		if (character)
 			assert_true(iswprint(character));
 		else
 			assert_true(i % canvas->width &&
-				    wcwidth(canvas->spots[i - 1].character) == 2);
+				    wcwidth(canvas->tiles[i - 1].character) == 2);
 	}
 }
 
@@ -43,7 +43,7 @@ static void any_bytes_stay_within_their_pen(void **state)
 		area_wrap(&area, 5, STYLE_PLAIN, text);
 		assert_all_text(&canvas);
 		for (int i = 0; i < 60; i++)
-			assert_true(canvas.spots[i].style == STYLE_PLAIN ||
+			assert_true(canvas.tiles[i].style == STYLE_PLAIN ||
 				    (i >= from && i < from + width));
 	}
 	canvas_free(&canvas);
