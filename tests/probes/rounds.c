@@ -8,7 +8,7 @@
 
 int main(int argc, char **argv)
 {
-	struct sampler_request sampler = { .name = "instructions", .period = 5003 };
+	struct sampler_request sampler = { .name = "cycles", .period = 5003 };
 	struct request request = { .samplers = &sampler,
 				   .sampler_count = 1,
 				   .branches = PERF_SAMPLE_BRANCH_ANY };
@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 	for (long round = 0; round < count; round++) {
 		struct pmuscope_page *page = probe_start(&probe);
 
-		spin(20000 + round);
+		spin(40000 + round);
 		if (round % 2 && probe_command(&probe, PMUSCOPE_CMD_STOP))
 			errx(1, "%s", probe.error.text);
 		netlink_close(&probe.link);

@@ -3,11 +3,10 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
-from tree import built
+from vm import referee
 from vm.machine import on
 
 SITES = ("fixed_site", "random_site", "skewed_site")
@@ -17,18 +16,9 @@ WITH_RECORDS = ("skylake", "zen4", "skylake-6.1", "zen4-6.1",
 WITH_IBS = ("zen2", "zen3")
 
 
-def true_rates(sites):
-    """The three sites run once an iteration, far more often than any other, in source order."""
-    hot = sorted(sorted(sites, key=lambda site: -site["executed"])[:3], key=lambda s: s["address"])
-    order = subprocess.run(["nm", "-nC", built("workloads/virtual")], capture_output=True,
-                           text=True, check=True).stdout
-    names = re.findall(rf"T ({'|'.join(SITES)})", order)
-    return {name: site["mispredicted"] / site["executed"] for name, site in zip(names, hot)}
-
-
 def assert_rates(vm, command):
     output = vm.run(f"pmu-meter --sites {command}").stdout.splitlines()
-    truth = true_rates(json.loads(output[-1])["sites"])
+    truth = {name: referee.site_miss_rate(json.loads(output[-1]), name) for name in SITES}
     assert truth["fixed_site"] < 0.01 and 0.45 < truth["random_site"] < 0.55
     calls = [site for site in json.loads(output[0])["sites"] if site["kind"] == "indirect_call"]
     assert [site["symbol"].split("(")[0] for site in calls[:2]] == ["random_site", "skewed_site"]

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """PEBS, IBS and branch records on every emulated CPU."""
 
-import functools
 import re
 import shutil
 import subprocess
@@ -9,6 +8,7 @@ import subprocess
 import pytest
 
 from tree import ROOT, built
+from vm import referee
 from vm.capturing import assert_pmu_as_found, capturing, snapshot
 from vm.machine import on
 from vm.recording import Recording
@@ -18,17 +18,9 @@ from vm.rig.spec import CPUS
 LOAD, RAM = 1 << 1, 0xd  # in perf_mem_data_src: the operation, and the level from bit 33
 
 
-def symbol(name):
-    table = subprocess.run(["nm", built("workloads/chase")], capture_output=True, text=True,
-                           check=True).stdout
-    return int(re.search(rf"(\w+) \w {name}$", table, re.MULTILINE)[1], 16)
-
-
-@functools.cache
-def the_load():
-    """The address that chase_load holds. The program is static and loads at 0x400000."""
-    at = symbol("chase_load") - 0x400000
-    return int.from_bytes(built("workloads/chase").read_bytes()[at:at + 8], "little")
+def address_of_nodes():
+    table = subprocess.check_output(["nm", built("workloads/chase")], text=True)
+    return int(re.search(r"(\w+) b nodes$", table, re.MULTILINE)[1], 16)
 
 
 def record(vm, arguments):
@@ -38,19 +30,19 @@ def record(vm, arguments):
 
 @on(*CPUS)
 def test_precise_samples_are_on_the_load_that_missed(vm):
-    found, nodes = snapshot(vm), symbol("nodes")
+    found, nodes, load = snapshot(vm), address_of_nodes(), referee.chase_load()
     period = 4096 if vm.spec.amd else 211
     for cpu in (0, 1) if vm.spec.cpu == "alderlake" else (0,):
         samples = record(vm, f"-d -e mem-loads:u -c {period} -- taskset -c {cpu} chase "
                              f"{1_000_000 if vm.spec.amd else 100_000}").named("chase")
         missed = [s for s in samples if s.source & LOAD and s.source >> 33 & 15 == RAM]
         assert len(missed) > 100 and all(sample.exact for sample in samples)
-        right = [s for s in missed if s.ip == the_load() and 0 <= s.address - nodes < 8 << 20
+        right = [s for s in missed if s.ip == load and 0 <= s.address - nodes < 8 << 20
                  and s.address % 64 == 0 and s.latency > 100]
         assert len(right) >= 0.99 * len(missed)
     skidded = record(vm, "--no-precise -e cache-misses:u -c 503 -- chase 100000").samples
     assert len(skidded) > 100 and not any(sample.exact for sample in skidded)
-    assert sum(sample.ip == the_load() for sample in skidded) < len(skidded) / 2
+    assert sum(sample.ip == load for sample in skidded) < len(skidded) / 2
     assert_pmu_as_found(vm, found)
 
 
