@@ -118,10 +118,12 @@ def test_background_jobs_live_until_tidied(vm):
 
 @on("zen2")
 def test_kernel_trouble_fails_and_the_machine_comes_back(vm):
-    vm.run("sleep 0.2; pmu-nmi 1; sleep 0.1", kernel_may_say="unknown reason|Dazed")
+    # Linux claims strays for 0.1 s after an overflow, and one more after IBS has stopped.
+    foreign = "sleep 0.2; pmu-nmi 1; pmu-nmi 1; sleep 0.1"
+    vm.run(foreign, kernel_may_say="unknown reason|Dazed")
     assert "unknown reason" in vm.console
     with pytest.raises(KernelTrouble, match="unknown reason"):
-        vm.run("pmu-nmi 0; sleep 0.1")
+        vm.run(foreign)
     with pytest.raises(RigError, match="Kernel panic"):
         vm.run("echo c >/proc/sysrq-trigger")
 
