@@ -16,6 +16,8 @@ import pytest
 from vm.rig import link
 from vm.rig.spec import Spec
 
+__all__ = ["Machine", "Spec", "on"]
+
 DEFAULT_SECONDS = 600
 
 
