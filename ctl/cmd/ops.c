@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/recipes.h"
@@ -27,21 +26,7 @@ static const struct ops_check checks[] = {
 	[CHECK_DIV] = { "fp_div_sqrt", "div and sqrt", FP(DIV) | FP(SQRT), FP(OTHER) },
 };
 
-static void read_counts(struct interval *interval, const struct plan *plan,
-			const struct session *session)
-{
-	static const struct pmuscope_counts start;
-	struct pmuscope_counts end = { 0 };
-
-	interval_init(interval, plan, session_start_ns(session), clock_ns());
-	cpuset_for_each(cpu, session_cpus(session)) {
-		session_counts(session, cpu, &end);
-		interval_add(interval, cpu, &start, &end);
-	}
-}
-
-static void check_by_counters(struct ops_table *table, const struct plan *plan,
-			      struct capture *capture)
+static void check_by_counters(struct ops_table *table, const struct input *input)
 {
 	struct pmu_hardware hardware;
 	struct fp_events fp = { 0 };
@@ -52,7 +37,7 @@ static void check_by_counters(struct ops_table *table, const struct plan *plan,
 		fp = recipes_fp_events(&hardware);
 	table->unchecked = fp.count ? "the run was too short for the counters to take their turns"
 				    : "not every core of this CPU counts floating-point operations";
-	read_counts(&interval, plan, capture_session(capture));
+	input_counts(input, &interval);
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
 		struct ops_check check = checks[i];
 
@@ -83,7 +68,7 @@ static void check(struct ops_table *table, const struct input *input,
 	else if (input->admitted != input->profile->totals.samples || input->filter.objects.count)
 		table->unchecked = "the floating-point counters cannot be filtered";
 	else
-		check_by_counters(table, &input->plan, input->capture);
+		check_by_counters(table, input);
 }
 
 static int show(const struct input *input, const struct input_options *options,
