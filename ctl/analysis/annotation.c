@@ -196,7 +196,7 @@ static void explain(struct annotation *annotation, const struct region *region)
 	}
 	if (annotation->code->time_trigger == TRIGGER_CYCLES && stall > 0)
 		stalls_move(annotation, &region->blocks, stall);
-	if (region->loop != FLOW_NONE && path.count &&
+	if (path.count && (loop.chain.links.count || loop.iterations > 0) &&
 	    region->time.weight >= MIN_HOT_LOOP * annotation->time.weight) {
 		find_lines(&loop, annotation, &path);
 		vec_push(&annotation->loops, loop);
@@ -275,9 +275,11 @@ void annotation_build(struct annotation *annotation, const struct code *code, ui
 	annotation->counts = code_count_blocks(code, function, &annotation->flow);
 	place_spots(annotation);
 	explain_regions(annotation);
+	if (!code->sampled_loads && trigger_is_time(code->time_trigger))
+		stalls_suspect(annotation);
 	add_up_lines(annotation);
 	vec_for_each(load, &annotation->loads) {
-		if (load->misses || load->payer != FLOW_NONE)
+		if (annotated_load_matters(load))
 			load->field = data_name_of_access(
 				names, annotation_location(annotation, load->instruction));
 	}

@@ -14,6 +14,7 @@ struct annotated_load {
 	char *field;		     // what it reads, or NULL
 	uint32_t payer;		     // the load that fetches its line for it, or FLOW_NONE
 	bool misses;		     // often enough to matter, and on its own account
+	bool suspected;		     // no load was sampled, but time piles up just after this one
 	bool chases;		     // its address comes from the previous iteration's miss
 };
 
@@ -88,6 +89,11 @@ void annotation_free(struct annotation *annotation);
 static inline double annotation_executions(const struct annotation *annotation, uint32_t index)
 {
 	return annotation->counts[annotation->flow.instructions.at[index].block].executions;
+}
+
+static inline bool annotated_load_matters(const struct annotated_load *load)
+{
+	return load->misses || load->suspected || load->payer != FLOW_NONE;
 }
 
 // NULL if the instruction is no load that anything is known of.

@@ -8,6 +8,8 @@
 // A load pays for another if it fetches this often, and this many times as often as the other.
 #define MIN_PAYER_SHARE 0.1
 #define PAYER_RATIO 4
+#define MIN_SUSPECT_SHARE 0.15
+#define MIN_SUSPECT_SAMPLES 20
 
 static double fetch_share(const struct annotated_load *load)
 {
@@ -21,6 +23,15 @@ static bool shares_line(uint64_t offsets, int64_t distance)
 		return false;
 	return 2 * __builtin_popcountll(distance < 0 ? offsets >> -distance : offsets << distance) >
 	       __builtin_popcountll(offsets);
+}
+
+static struct annotated_load *add_unsampled(struct annotation *annotation, uint32_t instruction)
+{
+	annotation->instructions[instruction].load = annotation->loads.count;
+	vec_push(&annotation->loads,
+		 (struct annotated_load){ instruction, load_summarise(&(struct load_tally){ 0 }),
+					  .payer = FLOW_NONE });
+	return &annotation->loads.at[annotation->loads.count - 1];
 }
 
 static void pay_for_neighbours(struct annotation *annotation, const step_list *path,
@@ -37,15 +48,10 @@ static void pay_for_neighbours(struct annotation *annotation, const step_list *p
 				 step->address.constant - payer->address.constant) ||
 		    fetch_share(load) * PAYER_RATIO > paid.fetch_share)
 			continue;
-		if (!load) {
-			// One that runs before the payer would have missed itself.
-			if (step < payer)
-				continue;
-			annotation->instructions[step->instruction].load = annotation->loads.count;
-			load = vec_grow_to(&annotation->loads, annotation->loads.count);
-			load->instruction = step->instruction;
-			load->summary = load_summarise(&(struct load_tally){ 0 });
-		}
+		// One that was never sampled and runs before the payer would have missed itself.
+		if (!load && step < payer)
+			continue;
+		load = load ?: add_unsampled(annotation, step->instruction);
 		load->payer = payer->instruction;
 		load->misses = false;
 	}
@@ -58,6 +64,22 @@ void stalls_find_payers(struct annotation *annotation, const step_list *path)
 
 		if (!step->opaque && load && load->misses && fetch_share(load) >= MIN_PAYER_SHARE)
 			pay_for_neighbours(annotation, path, step);
+	}
+}
+
+void stalls_suspect(struct annotation *annotation)
+{
+	const struct flow *flow = &annotation->flow;
+
+	for (uint32_t i = 0; i + 1 < flow->instructions.count; i++) {
+		const struct instruction *is = flow_at(flow, i);
+		struct amount next = annotation->instructions[i + 1].time;
+
+		if (is->loads && !is->branch && is->memory.base != REGISTER_SP &&
+		    !flow->instructions.at[i + 1].starts_block &&
+		    next.samples >= MIN_SUSPECT_SAMPLES &&
+		    next.weight >= MIN_SUSPECT_SHARE * annotation->time.weight)
+			add_unsampled(annotation, i)->suspected = true;
 	}
 }
 

@@ -6,6 +6,8 @@
 
 // Finds the loads on a traced path whose line another load has fetched.
 void stalls_find_payers(struct annotation *annotation, const step_list *path);
+// For samples that say nothing of loads: marks those that the time suggests.
+void stalls_suspect(struct annotation *annotation);
 // How often the load missed on its own account, in all; and the cycles that those misses took.
 double stalls_misses(const struct annotation *annotation, const struct annotated_load *load);
 double stalls_cycles(const struct annotation *annotation, const struct annotated_load *load);

@@ -66,9 +66,12 @@ char *words_load(const struct annotation *annotation, const struct annotated_loa
 {
 	char *what, *text;
 
-	if (!load->misses && load->payer == FLOW_NONE)
+	if (!annotated_load_matters(load))
 		return NULL;
-	what = load->misses ? load_text(&load->summary) : paid_text(annotation, load);
+	if (load->suspected)
+		what = copy_string("the samples just below probably wait for this load");
+	else
+		what = load->misses ? load_text(&load->summary) : paid_text(annotation, load);
 	text = format_string("%s%s%s%s", load->field ?: "", load->field ? ": " : "", what,
 			     load->chases ? "; pointer chasing" : "");
 	free(what);

@@ -23,7 +23,7 @@ static const char *why_unreadable(const struct image *image)
 	if (image->object.kind == OBJECT_JIT)
 		return "generated code is not kept";
 	return object_in_kernel(&image->object)
-		       ? "the kernel's code can be read only by root, while that kernel runs"
+		       ? "the kernel's code comes from /proc/kcore, which needs root and the recorded kernel"
 		       : "no symbol covers this code";
 }
 

@@ -155,6 +155,13 @@ def test_a_timer_recording_claims_no_more_than_it_knows(analyse, program):
     assert {block["executions"] for block in function["blocks"]} == {None}
 
 
+def test_a_timer_recording_points_at_the_load_before_its_samples(analyse, program):
+    recording = start(program, Event("cpu-clock", 1, 0))
+    recording.sample(instructions_of(program, "walk", r".*\(%rdi\)")[1], count=100)
+    assert "^ node.value: the samples just below probably wait" in analyse(
+        "annotate", recording, text=True)
+
+
 def test_an_unknown_function_is_an_error(pmuscope, program, tmp_path):
     path = chase(program).write(tmp_path / "chase.data")
     result = pmuscope("annotate", "-i", path, "-f", "absent", check=False)
