@@ -90,7 +90,8 @@ static struct spot *spot_of(struct code *code, uint32_t location)
 	if (!*index) {
 		struct code_function *function = function_of(code, location);
 
-		vec_push(&code->spots, (struct spot){ location, function->first_spot });
+		vec_push(&code->spots, (struct spot){ location, function - code->functions.at,
+						      function->first_spot });
 		*index = function->first_spot = code->spots.count;
 	}
 	return &code->spots.at[*index - 1];
@@ -105,10 +106,11 @@ static void add_amount(struct amount *amount, double weight)
 static void add_run(struct code *code, const struct run *seen)
 {
 	uint32_t index = table_intern(&code->run_index, seen->first, seen->last, code->runs.count);
-	struct code_function *function = function_of(code, seen->last);
 	struct run *run;
 
 	if (index == code->runs.count) {
+		struct code_function *function = function_of(code, seen->last);
+
 		vec_push(&code->runs, (struct run){ seen->first, seen->last, function->first_run });
 		function->first_run = code->runs.count;
 	}
@@ -117,7 +119,6 @@ static void add_run(struct code *code, const struct run *seen)
 	run->executions.samples += run->cluster != seen->cluster;
 	run->cluster = seen->cluster;
 	run->mispredicts += seen->mispredicts;
-	function->activity += seen->executions.weight;
 }
 
 static size_t next_ordinary(const struct window *window, size_t i)
@@ -189,15 +190,20 @@ static bool stands_for_time(struct code *code, const struct sample *sample)
 	return sample->event == code->fallback_event;
 }
 
-void code_add_time(struct code *code, uint32_t location, struct amount time)
+static void add_time(struct code *code, struct spot *spot, struct amount time)
 {
-	struct amount *spot = &spot_of(code, location)->time;
-	struct amount *sums[] = { spot, &function_of(code, location)->time, &code->time };
+	struct amount *sums[] = { &spot->time, &code->functions.at[spot->function].time,
+				  &code->time };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sums); i++) {
 		sums[i]->weight += time.weight;
 		sums[i]->samples += time.samples;
 	}
+}
+
+void code_add_time(struct code *code, uint32_t location, struct amount time)
+{
+	add_time(code, spot_of(code, location), time);
 }
 
 void code_add(struct code *code, const struct sample *sample)
@@ -213,7 +219,7 @@ void code_add(struct code *code, const struct sample *sample)
 	event = &code->events.at[sample->event];
 	spot = spot_of(code, location);
 	if (stands_for_time(code, sample))
-		code_add_time(code, location, (struct amount){ weight, 1 });
+		add_time(code, spot, (struct amount){ weight, 1 });
 	if (sample_is_load(sample))
 		add_load(code, spot, sample);
 	if (event->basis == COUNTS_OPS && !sample_in_kernel(sample) &&
@@ -225,12 +231,10 @@ void code_add(struct code *code, const struct sample *sample)
 		add_amount(&spot->mispredicts, weight);
 	if (!event->basis || event->basis != code->basis)
 		return;
-	if (event->rules.trigger == TRIGGER_INSTRUCTIONS) {
+	if (event->rules.trigger == TRIGGER_INSTRUCTIONS)
 		add_amount(&spot->retired, weight);
-		function_of(code, location)->activity += weight;
-	} else {
+	else
 		add_records(code, &event->rules, sample);
-	}
 }
 
 enum count_basis code_basis(const struct code *code)
@@ -258,6 +262,17 @@ const char *count_basis_name(enum count_basis basis)
 	};
 
 	return names[basis];
+}
+
+double code_activity(const struct code *code, uint32_t function)
+{
+	double activity = 0;
+
+	code_for_each(run, &code->runs, code->functions.at[function].first_run)
+		activity += run->executions.weight;
+	code_for_each(spot, &code->spots, code->functions.at[function].first_spot)
+		activity += spot->retired.weight;
+	return activity;
 }
 
 bool code_admits(const struct code *code, const struct filter *filter, uint32_t function)

@@ -23,7 +23,7 @@ struct amount {
 
 // What was seen at one instruction.
 struct spot {
-	uint32_t location;
+	uint32_t location, function;
 	uint32_t next; // in the function, plus one
 	uint32_t load; // index into `loads`, plus one
 	struct amount time, retired, mispredicts;
@@ -41,7 +41,6 @@ struct run {
 struct code_function {
 	uint32_t first_spot, first_run; // plus one
 	struct amount time;
-	double activity; // in proportion to the code that it ran
 };
 
 struct code {
@@ -92,6 +91,8 @@ const char *count_basis_name(enum count_basis basis);
 // Makes the flow's blocks and loops, and gives a count for each block, for the caller to free.
 struct block_count *code_count_blocks(const struct code *code, uint32_t function,
 				      struct flow *flow);
+// In proportion to the code that the function ran.
+double code_activity(const struct code *code, uint32_t function);
 bool code_admits(const struct code *code, const struct filter *filter, uint32_t function);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator

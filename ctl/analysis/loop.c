@@ -10,8 +10,12 @@
 #include "pmu/design.h"
 
 #define MIN_SAMPLES 20
+// Unlike a window of branch records, one of these says little.
+#define MIN_OP_SAMPLES 100
 // There is a verdict only if the limits together explain this much of the cycles.
 #define MIN_EXPLAINED 0.45
+// A chain of misses that explains this much of what is left over gets all of it.
+#define MIN_CHASE_SHARE 0.25
 // A chain that is barely slower than the core's throughput is not worth breaking.
 #define CHAIN_MARGIN 1.2
 
@@ -121,11 +125,13 @@ static void measure(struct annotated_loop *loop, const struct annotation *annota
 	const struct flow *flow = &annotation->flow;
 	const struct code *code = annotation->code;
 	struct block_count header = annotation->counts[flow->loops.at[loop->loop].header];
+	bool by_ops = code->basis == COUNTS_OPS || code->basis == COUNTS_INSTRUCTIONS;
 	double demand[RESOURCES] = { 0 };
 
 	loop->iterations = header.executions > 0 ? header.executions : NAN;
 	loop->thin = loop->time.samples < MIN_SAMPLES ||
-		     (!isnan(loop->iterations) && header.samples < MIN_SAMPLES);
+		     (!isnan(loop->iterations) &&
+		      header.samples < (by_ops ? MIN_OP_SAMPLES : MIN_SAMPLES));
 	loop->cycles =
 		code->time_trigger == TRIGGER_CYCLES ? loop->time.weight / loop->iterations : NAN;
 	vec_for_each(block, blocks) {
@@ -167,9 +173,11 @@ static void decide(struct annotated_loop *loop, double chain_misses)
 	double busy = fmax(chain, loop->throughput_cycles);
 	double mispredicts = fmax(loop->mispredict_cycles, 0), most;
 
-	// Misses overlap with each other and with the work, so they get only what is left over.
-	loop->stall_cycles =
-		fmin(fmax(loop->miss_cycles, 0), fmax(loop->cycles - busy - mispredicts, 0));
+	// Misses overlap with each other and with the work, so they get only what is left over. A
+	// chase overlaps with nothing, and its latencies may leave out the walks of page tables.
+	loop->stall_cycles = fmax(loop->cycles - busy - mispredicts, 0);
+	if (chain_misses < MIN_CHASE_SHARE * loop->stall_cycles)
+		loop->stall_cycles = fmin(loop->stall_cycles, fmax(loop->miss_cycles, 0));
 	most = fmax(busy, fmax(mispredicts, loop->stall_cycles));
 	if (busy + mispredicts + loop->stall_cycles < MIN_EXPLAINED * loop->cycles)
 		loop->limit = LIMIT_UNCLEAR;

@@ -83,7 +83,7 @@ void ops_table_build(struct ops_table *table, const struct code *code, const str
 
 	*table = (struct ops_table){ code_basis(code) };
 	for (uint32_t i = 0; table->basis && i < code->functions.count; i++) {
-		struct ops_row row = { i, .share = code->functions.at[i].activity };
+		struct ops_row row = { i, .share = code_activity(code, i) };
 
 		if (row.share <= 0 || !code_admits(code, filter, i))
 			continue;

@@ -11,9 +11,16 @@
 #define MIN_SUSPECT_SHARE 0.15
 #define MIN_SUSPECT_SAMPLES 20
 
-static double fetch_share(const struct annotated_load *load)
+// IBS can report a load that found its line on the way as a hit in L2, or as a miss and no more.
+// Behind another load of that line, neither is a fetch.
+static double fetch_share(const struct annotated_load *load, bool behind)
 {
-	return load && load->summary.samples ? load->summary.fetch_share : 0;
+	const double *shares = load && load->summary.samples ? load->summary.shares : NULL;
+
+	if (!shares)
+		return 0;
+	return load->summary.fetch_share -
+	       (behind ? shares[LEVEL_L2] + shares[LEVEL_BEYOND_L1] : 0);
 }
 
 // Whether the byte at this distance lay in the same line at most of the offsets that were seen.
@@ -46,7 +53,8 @@ static void pay_for_neighbours(struct annotation *annotation, const step_list *p
 		    step->address.unknown != payer->address.unknown ||
 		    !shares_line(paid.line_offsets,
 				 step->address.constant - payer->address.constant) ||
-		    fetch_share(load) * PAYER_RATIO > paid.fetch_share)
+		    step == payer ||
+		    fetch_share(load, step > payer) * PAYER_RATIO > paid.fetch_share)
 			continue;
 		// One that was never sampled and runs before the payer would have missed itself.
 		if (!load && step < payer)
@@ -62,7 +70,8 @@ void stalls_find_payers(struct annotation *annotation, const step_list *path)
 	vec_for_each(step, path) {
 		const struct annotated_load *load = annotation_load(annotation, step->instruction);
 
-		if (!step->opaque && load && load->misses && fetch_share(load) >= MIN_PAYER_SHARE)
+		if (!step->opaque && load && load->misses &&
+		    fetch_share(load, false) >= MIN_PAYER_SHARE)
 			pay_for_neighbours(annotation, path, step);
 	}
 }
@@ -143,8 +152,8 @@ void stalls_move(struct annotation *annotation, const index_list *blocks, double
 			wait += wait_of(annotation, i);
 		}
 	}
-	cycles = fmin(cycles, fmin(excess, wait));
-	if (!(cycles > 0))
+	cycles = fmin(isinf(cycles) ? wait : cycles, excess);
+	if (!(cycles > 0 && wait > 0))
 		return;
 	vec_for_each(block, blocks) {
 		for (uint32_t i = all[*block].first; i < all[*block].end; i++)

@@ -13,5 +13,6 @@ double stalls_misses(const struct annotation *annotation, const struct annotated
 double stalls_cycles(const struct annotation *annotation, const struct annotated_load *load);
 // The mean latency that was measured for an instruction's line, or NaN if it hits L1.
 double stalls_latency(const struct annotation *annotation, uint32_t instruction);
-// Puts at most `cycles` of the blocks' time on the loads among them that missed.
+// Puts at most `cycles` of the blocks' time on the loads among them that missed. With
+// infinity, it is as much as their latencies add up to.
 void stalls_move(struct annotation *annotation, const index_list *blocks, double cycles);

@@ -34,15 +34,17 @@ static const struct recipe {
 	enum need need;
 	bool exact; // refuse it if the planner has anything to remark, such as taking turns
 	struct ingredient ingredients[MAX_INGREDIENTS];
+	bool imprecise; // leaves PEBS to the loads: Haswell has it for one event at a time
 } recipes[] = {
 	// IBS gives execution counts and loads in one stream, and excludes branch records.
 	{ SAMPLING_CODE, NEED_IBS, true, { CYCLES, { "mem-loads", 12000 }, MISPREDICTS, USER_OPS } },
 	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS, MISPREDICTS } },
-	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS } },
+	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS, MISPREDICTS }, true },
+	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS }, true },
 	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, MISPREDICTS } },
 	{ SAMPLING_CODE, NEED_NOTHING, true, { CYCLES, { "instructions" }, MISPREDICTS } },
 	{ SAMPLING_CODE, NEED_NOTHING, false, { CYCLES } },
-	{ SAMPLING_ARITHMETIC, NEED_RECORDS, true, { { "taken-branches", .divisor = 4 } } },
+	{ SAMPLING_ARITHMETIC, NEED_RECORDS, true, { { "taken-branches", .divisor = 4 } }, true },
 	{ SAMPLING_ARITHMETIC, NEED_IBS, true, { { "ibs_op/cnt_ctl=1/", .divisor = 2 }, USER_OPS } },
 	{ SAMPLING_ARITHMETIC, NEED_NOTHING, false, { { "instructions", .divisor = 1 } } },
 	// Most ops are not loads, let alone slow ones.
@@ -97,6 +99,7 @@ static int try_recipe(struct plan *plan, const struct recipe *recipe,
 	struct sampler_request samplers[MAX_INGREDIENTS];
 
 	request.samplers = samplers;
+	request.imprecise |= recipe->imprecise;
 	for (request.sampler_count = 0; request.sampler_count < MAX_INGREDIENTS &&
 					recipe->ingredients[request.sampler_count].name;) {
 		const struct ingredient *ingredient = &recipe->ingredients[request.sampler_count];
@@ -132,8 +135,6 @@ int recipes_plan(struct plan *plan, enum sampling_purpose purpose,
 		fp = recipes_fp_events(hardware);
 		request.events = fp.names;
 		request.event_count = fp.count;
-		// Branch records need no exact address, and leave more counters free without PEBS.
-		request.imprecise |= offered[NEED_RECORDS];
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(recipes); i++) {
 		if (recipes[i].purpose == purpose && offered[recipes[i].need] &&

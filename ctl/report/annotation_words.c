@@ -53,10 +53,10 @@ static char *paid_text(const struct annotation *annotation, const struct annotat
 {
 	const char *field = annotation_load(annotation, load->payer)->field;
 	char *place = words_place(annotation, load->payer);
-	char *text =
-		format_string("%s because the load%s%s at %s already paid for the cache line",
-			      load->summary.level == LEVEL_IN_FLIGHT ? "fetches nothing" : "hits",
-			      field ? " of " : "", field ?: "", place);
+	char *text = format_string(
+		"hits because the load%s%s at %s already paid for the cache line%s",
+		field ? " of " : "", field ?: "", place,
+		load->summary.miss_share > 0.5 ? ", and only waits for it to arrive" : "");
 
 	free(place);
 	return text;
@@ -137,6 +137,9 @@ char *words_verdict(const struct annotation *annotation, const struct annotated_
 			"The limit is throughput, of %s: no chain holds the loop back. Only less work, or wider vectors, will help.",
 			loop->busiest);
 	case LIMIT_UNCLEAR:
+		if (isnan(loop->misses))
+			return copy_string(
+				"The limit is unclear: no chain, misprediction or unit explains the cycles. Cache misses may, but loads were not sampled.");
 		return format_string(
 			"The limit is unclear: no chain, miss, misprediction or unit that was seen explains the cycles. %s",
 			loop->calls

@@ -4,6 +4,7 @@
 #include "symbols/access.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 // Instructions that one question may look at.
 #define MAX_STEPS 400
@@ -107,10 +108,13 @@ static bool follow_result(struct data_names *names, uint64_t callee, struct refe
 {
 	struct lines *lines = image_lines(symbols_image(names->symbols, names->flow.object));
 	Dwarf_Die unit, function, type;
+	char name[MAX_DATA_NAME];
 
-	return lines && lines_function(lines, callee, &unit, &function) &&
-	       type_of(&function, &type) &&
-	       reference_through(out, &type, dwarf_diename(&function) ?: "?");
+	if (!lines || !lines_function(lines, callee, &unit, &function) ||
+	    !type_of(&function, &type))
+		return false;
+	snprintf(name, sizeof(name), "%s()", dwarf_diename(&function) ?: "?");
+	return reference_through(out, &type, name);
 }
 
 static bool follow_sum(struct question *question, uint32_t index, struct reference *out)

@@ -9,6 +9,8 @@ ADDRESS, DATA_SOURCE, WEIGHT_STRUCT = 8, 1 << 15, 1 << 24
 LOAD, STORE = 2, 4
 # Data sources, each with its latency.
 L1 = (0x0a << 5 | 1 << 33, 5)
+IN_FLIGHT = (0x12 << 5 | 12 << 33, 200)
+L2 = (0x22 << 5 | 2 << 33, 14)
 L3 = (0x42 << 5 | 3 << 33, 45)
 DRAM = (0x82 << 5 | 13 << 33, 205)
 OTHER_CORE = (L3[0] | 0x10 << 19, 90)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cli.accesses import DRAM, L1, Accesses, instructions_of, loads
+from cli.accesses import DRAM, IN_FLIGHT, L1, L2, Accesses, instructions_of, loads
 from cli.recording import Branch, Event, Recording, compile_program, taken_branches
 
 SOURCE = r"""
@@ -109,7 +109,7 @@ def test_the_verdict_follows_the_measurements(analyse, program, cycles, mispredi
     assert [link["text"].split()[0] for link in loop["inferred"]["chain"]] == ["vmulpd", "vaddpd"]
 
 
-def chase(program):
+def chase(program, second=L1):
     """The first load misses, and the cycle samples skid to the jump."""
     recording = start(program, Event(), taken_branches(), loads())
     value, link = instructions_of(program, "walk", r"(?:add|mov) .*\(%rdi\)")
@@ -117,12 +117,13 @@ def chase(program):
     recording.sample(back, count=100, period=210 * PERIOD)
     recording.sample(back, event=1, branches=[Branch(back, value)] * 32, count=100)
     recording.access(value, 0x10040, DRAM, count=50)
-    recording.access(link, 0x10048, L1, count=50)
+    recording.access(link, 0x10048, second, count=50)
     return recording
 
 
-def test_the_cost_moves_to_the_load_that_missed(analyse, program):
-    [function] = analyse("annotate", chase(program))["functions"]
+@pytest.mark.parametrize("source", [L1, IN_FLIGHT, L2], ids=["L1", "in flight", "L2"])
+def test_the_cost_moves_to_the_load_that_missed(analyse, program, source):
+    [function] = analyse("annotate", chase(program, source))["functions"]
     first, second = [instruction for block in function["blocks"]
                      for instruction in block["instructions"] if "load" in instruction]
     assert first["cost"] > 0.9 and first["samples"] == 0
