@@ -8,7 +8,7 @@
 #include "tui/screen.h"
 
 #define WIDTH 90 // too narrow for the history, which a log has anyway
-#define EXTRA_LINES 16
+#define EXTRA_LINES 32
 #define FUNCTIONS 3
 #define SITES 10
 
@@ -19,6 +19,24 @@ static bool has_uncore(const struct frame *frame)
 			return true;
 	}
 	return false;
+}
+
+// One CPU stands for all that have no verdict.
+static void explain_verdict(struct area *area, const struct frame *frame)
+{
+	vec_for_each(reading, &frame->cpus) {
+		const struct verdict *verdict = &reading->metrics.verdict;
+
+		if (verdict->bottleneck == BOTTLENECK_NONE && verdict->detail &&
+		    !reading->offline) {
+			char *text = format_string("CPU %s has no verdict: %s", reading->name,
+						   verdict->detail);
+
+			area_wrap(area, 2, STYLE_FAINT, text);
+			free(text);
+			return;
+		}
+	}
 }
 
 static void print_tables(FILE *out, const struct view *view)
@@ -39,6 +57,7 @@ static void print_tables(FILE *out, const struct view *view)
 	if (frame->totals.count) {
 		reading_paint_legend(area_line(&area), frame->totals.at);
 		reading_explain_gaps(&area, frame->totals.at, shown, ARRAY_SIZE(shown));
+		explain_verdict(&area, frame);
 		border_health(area_line(&area), view);
 	}
 	if (has_uncore(frame)) {

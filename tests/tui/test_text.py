@@ -19,6 +19,12 @@ def test_plain_text_has_every_cpu_and_no_escape(pmuscope, recording):
     assert text.replace("\n", "").isprintable()
 
 
+def test_plain_text_says_why_a_cpu_has_no_verdict(pmuscope, recording, tmp_path):
+    data = recording().read_bytes().replace(b'"bottleneck":"retiring"', b'"bottleneck":null      ')
+    (tmp_path / "none.data").write_bytes(data)
+    assert "CPU 2 has no verdict: Do less" in pmuscope("top", "-i", tmp_path / "none.data").stdout
+
+
 def test_json_has_a_line_for_each_interval(pmuscope, recording):
     lines = intervals(pmuscope, "-i", recording(), "-n", 2)
     assert [line["time"] for line in lines] == [1, 2]
