@@ -81,9 +81,9 @@ static int hotplug(unsigned int cpu, smp_call_func_t change)
 
 static int cpu_arrives(unsigned int cpu)
 {
-	preempt_disable();
+	local_irq_disable();
 	pmuscope_pmu_probe();
-	preempt_enable();
+	local_irq_enable();
 	pmuscope_placeholder_renew(cpu);
 	return hotplug(cpu, start_here);
 }

@@ -34,6 +34,8 @@ void pmuscope_counter_init(struct pmuscope_cpu *cpu, struct pmuscope_counter *co
 			   const struct pmuscope_event *event)
 {
 	*counter = (struct pmuscope_counter){ .event = event, .period = event->period };
+	if (event->frequency)
+		counter->period = pmuscope_period_near(event, event->period);
 	restart_period(cpu, counter);
 	pmuscope_cpu_borrow(cpu, event->select_msr);
 	pmuscope_cpu_borrow(cpu, event->count_msr);

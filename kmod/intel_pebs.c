@@ -84,7 +84,10 @@ void pmuscope_pebs_probe(struct pmuscope_caps *caps, u64 capabilities)
 	/* Where perf cannot be shut out, it would drain our records as its own. */
 	if (!boot_cpu_has(X86_FEATURE_DS) || !boot_cpu_has(X86_FEATURE_DTES64) || caps->shared ||
 	    msr_read(MISC_ENABLE) & MISC_NO_PEBS || format < 2 || format > 6 ||
-	    (format >= 4 && !adaptive) || !msr_exists(PEBS_ENABLE) || !msr_exists(DEBUG_STORE))
+	    (format >= 4 && !adaptive) || !msr_exists(PEBS_ENABLE))
+		return;
+	/* A hypervisor may drop what is written. While the register is zero, nobody uses it. */
+	if (!msr_read(DEBUG_STORE) && !msr_holds(DEBUG_STORE, PAGE_OFFSET))
 		return;
 	caps->pebs_format = format;
 	caps->precise =

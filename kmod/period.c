@@ -18,11 +18,19 @@
 #define DEBT_LIMIT_MS 8
 #define CALM_MS 100
 
+/* With a factor in common, a period would land on the same few events of a loop for ever. */
+u32 pmuscope_period_near(const struct pmuscope_event *event, u64 period)
+{
+	u32 near = clamp_t(u64, period, event->min_period, event->max_period) | 1;
+
+	while (!(near % 3 && near % 5 && near % 7 && near % 11 && near % 13))
+		near += 2;
+	return min(near, event->max_period);
+}
+
 static void set_period(struct pmuscope_counter *counter, u64 period)
 {
-	const struct pmuscope_event *event = counter->event;
-
-	WRITE_ONCE(counter->period, clamp_t(u64, period, event->min_period, event->max_period));
+	WRITE_ONCE(counter->period, pmuscope_period_near(counter->event, period));
 }
 
 /* Going by active time keeps idle CPUs quiet, and their samples as heavy as a busy CPU's. */

@@ -5,13 +5,17 @@
 
 #include "cpu.h"
 
+/* The nearest period within the event's limits that falls in step with no short loop. */
+u32 pmuscope_period_near(const struct pmuscope_event *event, u64 period);
+
 static __always_inline u32 pmuscope_period_now(const struct pmuscope_cpu *cpu,
 					       const struct pmuscope_counter *counter)
 {
-	const struct pmuscope_event *event = counter->event;
+	u64 period = READ_ONCE(counter->period);
 
-	return min_t(u64, (u64)READ_ONCE(counter->period) << cpu->stretch, event->max_period) &
-	       event->period_mask;
+	if (unlikely(cpu->stretch))
+		period = pmuscope_period_near(counter->event, period << cpu->stretch);
+	return period & counter->event->period_mask;
 }
 
 /* At each tick, with the events and the active time since the last one. */

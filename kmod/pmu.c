@@ -21,7 +21,7 @@ int pmuscope_pmu_init(void)
 	if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD)
 		pmu = &pmuscope_amd;
 
-	preempt_disable();
+	local_irq_disable();
 	if (!pmu)
 		pmuscope_pmu_unusable = "the CPU is neither Intel's nor AMD's";
 	else if (boot_cpu_has(X86_FEATURE_XENPV))
@@ -30,7 +30,7 @@ int pmuscope_pmu_init(void)
 		pmuscope_pmu_unusable = "the local APIC is off, so counters cannot interrupt";
 	else
 		pmuscope_pmu_unusable = pmu->probe(&caps);
-	preempt_enable();
+	local_irq_enable();
 
 	if (pmuscope_pmu_unusable)
 		pr_notice("no usable PMU: %s\n", pmuscope_pmu_unusable);

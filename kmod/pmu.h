@@ -74,7 +74,8 @@ struct pmuscope_pmu {
 	/* The addresses under which perf reserves counter 0, and the step to the next. */
 	u32 reserve_select, reserve_count, reserve_step;
 
-	/* Only reads, since perf may own the hardware. Returns why there is no PMU, or NULL. */
+	/* Disturbs nothing, since perf may own the hardware. Returns why there is no PMU, or NULL.
+	 */
 	const char *(*probe)(struct pmuscope_caps *caps);
 	int (*encode)(const struct pmuscope_caps *caps, struct pmuscope_event *event,
 		      struct netlink_ext_ack *ack);

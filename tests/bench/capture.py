@@ -5,6 +5,7 @@ On the emulated CPUs the cost is in instructions. With --native it is this machi
 """
 
 import argparse
+import functools
 import json
 import re
 import subprocess
@@ -25,6 +26,10 @@ CPUS = ["skylake", "sapphirerapids", "zen2", "zen4"]
 PERF_BEST = "-B -N --no-bpf-event --synth=no -m 4M"
 OUTPUT = "-o /tmp/bench.data"
 SAME_FIELDS = "--sample-cpu -P"
+PERIOD = 100_003
+WARM_UP = 200_000
+# A clock like silicon's, so that timers weigh as much beside samples as they would there.
+MHZ = 3000
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class Emulated:
 
 
 class Native:
-    unit, scale, name = "ns", 300, "this machine"
+    unit, scale, name = "ns", 5, "this machine"
 
     def __init__(self, scale: int) -> None:
         self.scale = scale
@@ -81,19 +86,25 @@ Bench = Emulated | Native
 
 
 def samples(bench: Bench) -> int:
-    report = bench.output("pmuscope report --json -i /tmp/bench.data; rm /tmp/bench.data*")
+    report = bench.output("pmuscope report --json -n 1 -i /tmp/bench.data; rm /tmp/bench.data*")
     return int(json.loads(report)["samples"])
 
 
-def per_sample(bench: Bench, tool: str, workload: str, lengths: tuple[int, int]) -> Cost:
+@functools.cache
+def bare_cost(bench: Bench, command: str) -> Cost:
+    bench.cost(command)  # so that the second run finds the page cache warm
+    return bench.cost(command)
+
+
+def per_sample(bench: Bench, tool: str, length: int) -> Cost:
     """The difference between two run lengths, less the workload's own, for each further sample."""
-    def run(length: int) -> tuple[Cost, int]:
-        command = f"{workload} {length * bench.scale}"
-        cost = bench.cost(f"{tool} {OUTPUT} -- {command}") - bench.cost(command)
+    def run(iterations: int) -> tuple[Cost, int]:
+        command = f"chase {iterations}"
+        cost = bench.cost(f"{tool} {OUTPUT} -- {command}") - bare_cost(bench, command)
         return cost, samples(bench)
 
-    run(1000)  # so that both runs find the tool in the page cache
-    (short, few), (long, many) = map(run, lengths)
+    run(WARM_UP)
+    (short, few), (long, many) = run(WARM_UP), run(length * bench.scale)
     return (long - short) / (many - few)
 
 
@@ -108,27 +119,22 @@ def row(bench: Bench, work: str, target: float, ours: Cost, *perf: Cost) -> str:
 
 
 def sampling(bench: Bench) -> Iterator[str]:
-    def compare(work: str, target: float, ours: str, perf: str) -> str:
-        def measure(tool: str) -> Cost:
-            return per_sample(bench, tool, "retire", (400_000, 2_400_000))
-
-        return row(bench, work, target, measure(f"pmuscope record {ours}"),
-                   measure(f"perf record {perf}"), measure(f"perf record {PERF_BEST} {perf}"))
+    def compare(work: str, target: float, ours: str, perf: str, length: int = 5_000_000) -> str:
+        return row(bench, work, target, *(per_sample(bench, tool, length) for tool in (
+            f"pmuscope record {ours}", f"perf record {perf}", f"perf record {PERF_BEST} {perf}")))
 
     features = bench.output("pmuscope doctor")
-    plain = "-e instructions:u -c 200003"
-    yield compare("Plain sample", 1 / 2, f"--no-precise {plain}", f"{SAME_FIELDS} {plain}")
+    ours, perf = f"--budget 50 -c {PERIOD}", f"{SAME_FIELDS} -c {PERIOD}"
+    yield compare("Plain sample", 1 / 2, f"{ours} --no-precise -e cycles:u", f"{perf} -e cycles:u")
     if "no branch records" not in features:
-        yield compare("Sample with LBR", 1 / 5, f"--no-precise -b {plain}",
-                      f"{SAME_FIELDS} -b {plain}")
+        yield compare("Sample with LBR", 1 / 5, f"{ours} --no-precise -b -e cycles:u",
+                      f"{perf} -b -e cycles:u")
     if "IBS" in features:
-        yield compare("IBS sample", 1 / 2, "-e cycles -c 50000",
-                      f"{SAME_FIELDS} -e ibs_op// -c 50000")
+        yield compare("IBS sample", 1 / 2, f"{ours} -e cycles", f"{perf} -e ibs_op//")
     if "PEBS" in features:
-        yield compare("PEBS, fixed period", 1 / 2, "-e instructions:u -c 20011",
-                      f"{SAME_FIELDS} -e instructions:upp -c 20011")
+        yield compare("PEBS, fixed period", 1 / 2, f"{ours} -e cycles:u", f"{perf} -e cycles:upp")
     if "PEBS" in features and bench.name != "skylake":
-        yield compare("PEBS, default rate", 1 / 10, "-F 4000", "")
+        yield compare("PEBS, default rate", 1 / 10, "", "", 40_000_000)
 
 
 def marginal(measure: Callable[[int], Cost], few: int, many: int) -> Cost:
@@ -186,7 +192,7 @@ def starting(bench: Bench) -> Iterator[str]:
                 f"date +%s%N; {tool} {OUTPUT} -- date +%s%N; rm /tmp/bench.data*").split()
             return int(running) - int(started)
 
-        return Cost(min(once() for _ in range(3)) / 1000)
+        return Cost(min(once() for _ in range(2)) / 1000)
 
     def bare() -> int:
         first, second = bench.output("date +%s%N; date +%s%N").split()
@@ -223,11 +229,14 @@ def main() -> None:
     built("pmuscope")
     header(Emulated.unit)
     for cpu in options.cpus or CPUS:
-        bench = Emulated(Spec(cpu))
-        show(sampling(bench), switching(bench), counting(bench), starting(bench))
+        bench = Emulated(Spec(cpu, mhz=MHZ))
+        show(starting(bench))
+        # Hidden symbols spare perf seconds at each start, which a difference cancels anyway.
+        bench.output("sysctl kernel.kptr_restrict=2 kernel.perf_cpu_time_max_percent=0")
+        show(sampling(bench), switching(bench), counting(bench))
         bench.vm.close()
     if not options.cpus:
-        bench = Emulated(Spec(CPUS[0], cpus=32))
+        bench = Emulated(Spec(CPUS[0], cpus=32, mhz=MHZ))
         show(counting(bench))
         bench.vm.close()
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tree import built
-from vm.capturing import assert_pmu_as_found, snapshot
+from vm.capturing import WATCHDOG, assert_pmu_as_found, capturing, snapshot
 from vm.machine import Spec, on
 from vm.recording import Recording
 
@@ -72,3 +72,58 @@ def test_under_lockdown_no_kernel_address_is_given_and_no_unsigned_module_loads(
         assert "Secure Boot" in said and "mokutil --import" in said
     finally:
         vm.halt()
+
+
+@on("skylake", "zen4")
+@pytest.mark.parametrize("quirk", ["double-nmis", "stuck-overflow"])
+def test_misbehaving_interrupts_make_no_false_samples(vm, quirk):
+    found = snapshot(vm)
+    vm.run(f"echo 0 >{WATCHDOG}")  # perf's own handler warns of such hardware
+    try:
+        with vm.quirk(quirk):
+            vm.run("pmuscope record --no-precise -e instructions:u,branches:u -c 50021 -- "
+                   "loop 5000000")
+    finally:
+        vm.run(f"echo 1 >{WATCHDOG}")
+    samples = Recording(vm.scratch / "perf.data").samples
+    for event, count in enumerate((20_000_000, 5_000_000)):
+        assert sum(s.period for s in samples if s.event == event) == pytest.approx(count, rel=0.02)
+    assert quirk == "stuck-overflow" or snapshot(vm) == found
+
+
+@on("skylake")
+@pytest.mark.parametrize("fault", ["faults", "reads-zero"])
+def test_features_that_are_advertised_but_absent_are_done_without(vm, fault):
+    try:
+        with vm.quirk(f"lbr-{fault}"), vm.quirk(f"pebs-{fault}"):
+            vm.run("rmmod pmuscope; modprobe pmuscope")
+            refused = vm.run("pmuscope branches -- loop 1000", check=False)
+            report = vm.json("pmuscope report --json -e instructions:u -c 20011 -- loop 1000000")
+    finally:
+        vm.run("rmmod pmuscope; modprobe pmuscope")
+    assert refused.returncode and "branch records" in refused.stderr
+    assert report["samples"] == pytest.approx(200, abs=3)
+
+
+@on("lunarlake")
+def test_counts_hold_where_perf_cannot_be_refused(vm):
+    """perf's events there are accepted but must wait, while it rewrites the global registers."""
+    found = snapshot(vm)
+    vm.run(capturing("record -a -b -e instructions:u -c 50021", """
+        perf stat -x, -o perf.csv -e cycles,instructions taskset -c 0 loop 2500000
+        echo 0 >/sys/devices/system/cpu/cpu1/online
+        echo 1 >/sys/devices/system/cpu/cpu1/online
+        sleep 0.1
+        taskset -c 1 loop 2500000"""))
+    assert (vm.scratch / "perf.csv").read_text().count("<not counted>") == 2
+    samples = Recording(vm.scratch / "perf.data").named("loop")
+    for cpu in (0, 1):
+        assert sum(s.period for s in samples if s.cpu == cpu) == pytest.approx(1e7, rel=0.02)
+    assert sum(len(sample.branches) == 32 for sample in samples) > 0.95 * len(samples)
+    vm.run("taskset -c 1 perf stat -e cycles mispredict >/dev/null 2>&1 &")
+    stat = vm.json("taskset -c 1 pmuscope stat --json -m -e instructions:u -- retire 2000000")
+    counted = vm.json("taskset -c 1 pmuscope stat --json -e instructions:u -- loop 10000000")
+    assert counted["events"][0]["count"] == pytest.approx(40_000_000, rel=0.001)
+    assert stat["bottleneck"] == "retiring"
+    vm.tidy()
+    assert_pmu_as_found(vm, found)

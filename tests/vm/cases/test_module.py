@@ -119,7 +119,7 @@ def test_a_capture_goes_on_after_suspend(vm):
     found = snapshot(vm)
     vm.run(capturing("record -a -b -e instructions:u -c 20011", """
         echo 0 >/sys/module/suspend/parameters/pm_test_delay
-        echo freezer >/sys/power/pm_test
+        echo processors >/sys/power/pm_test
         echo mem >/sys/power/state
         echo none >/sys/power/pm_test
         sleep 0.1
