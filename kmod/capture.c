@@ -79,12 +79,23 @@ static int hotplug(unsigned int cpu, smp_call_func_t change)
 	return 0;
 }
 
+static void announce_arrival(void)
+{
+	int cpu;
+
+	if (!live)
+		return;
+	for_each_cpu(cpu, live->config.cpus)
+		pmuscope_ring_note_arrival(live->cpus[cpu]->ring);
+}
+
 static int cpu_arrives(unsigned int cpu)
 {
 	local_irq_disable();
 	pmuscope_pmu_probe();
 	local_irq_enable();
 	pmuscope_placeholder_renew(cpu);
+	announce_arrival();
 	return hotplug(cpu, start_here);
 }
 
@@ -100,6 +111,7 @@ static int power_changes(struct notifier_block *block, unsigned long event, void
 	suspended = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
 		    event == PM_RESTORE_PREPARE;
 	settle();
+	announce_arrival();
 	mutex_unlock(&lock);
 	return NOTIFY_OK;
 }

@@ -18,9 +18,12 @@
 #define MAX_EXPECTED 4
 /* Someone else's NMI may find our overflow first; ours then follows within this. */
 #define GRACE_US 10
+/* One that strikes before the interrupted code has moved is back to back with ours. */
+#define BACK_TO_BACK_US 200
 
 struct excuse {
 	u64 serviced_at;
+	unsigned long serviced_ip;
 	u64 expires;
 	unsigned int expected;
 };
@@ -56,6 +59,7 @@ static int handle_overflows(unsigned int type, struct pt_regs *regs)
 		pmuscope_nmi_expect(serviced - 1);
 	pmuscope_period_charge(cpu, entry);
 	this_cpu_write(excuses.serviced_at, cpu->budget.last_exit);
+	this_cpu_write(excuses.serviced_ip, regs->ip);
 	if (unlikely(cpu->state & PMUSCOPE_STATE_STORM))
 		pmuscope_nmi_expect(MAX_EXPECTED);
 	return NMI_HANDLED;
@@ -68,12 +72,13 @@ static int handle_stray(unsigned int type, struct pt_regs *regs)
 	bool sampling = cpu && !(cpu->state & PMUSCOPE_STATE_STORM);
 	/* Intel masks the counters' interrupt as it delivers one, which proves the source. */
 	bool ours = sampling && apic->read(APIC_LVTPC) & APIC_LVT_MASKED;
+	u32 grace_us = regs->ip == excuse->serviced_ip ? BACK_TO_BACK_US : GRACE_US;
 	u64 now = rdtsc();
 
 	if (excuse->expected && now < excuse->expires) {
 		excuse->expected--;
 		ours = true;
-	} else if (now - excuse->serviced_at < tsc_khz / 1000 * GRACE_US) {
+	} else if (now - excuse->serviced_at < tsc_khz / 1000 * grace_us) {
 		ours = true;
 	}
 	/* Rome's erratum 1215: after deep sleep an IBS interrupt can come without its valid bit. */

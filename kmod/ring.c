@@ -77,7 +77,15 @@ int pmuscope_ring_map(struct pmuscope_ring *ring, struct vm_area_struct *vma)
 	return vm_insert_pages(vma, vma->vm_start, ring->pages, &count);
 }
 
+void pmuscope_ring_note_arrival(struct pmuscope_ring *ring)
+{
+	WRITE_ONCE(ring->page->arrivals, ring->page->arrivals + 1);
+	wake_up_interruptible(ring->readers);
+}
+
 bool pmuscope_ring_readable(const struct pmuscope_ring *ring)
 {
+	if (ring->size && READ_ONCE(ring->page->arrivals) != READ_ONCE(ring->page->arrivals_seen))
+		return true;
 	return ring->size && READ_ONCE(ring->head) - READ_ONCE(ring->page->tail) >= ring->size / 4;
 }

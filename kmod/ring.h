@@ -26,6 +26,7 @@ struct pmuscope_ring {
 struct pmuscope_ring *pmuscope_ring_create(int cpu, u32 size, wait_queue_head_t *readers);
 void pmuscope_ring_destroy(struct pmuscope_ring *ring);
 int pmuscope_ring_map(struct pmuscope_ring *ring, struct vm_area_struct *vma);
+void pmuscope_ring_note_arrival(struct pmuscope_ring *ring);
 bool pmuscope_ring_readable(const struct pmuscope_ring *ring);
 
 /* One instruction, so that an NMI cannot tear it. */

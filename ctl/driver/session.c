@@ -137,15 +137,21 @@ static void describe_events(struct session *session, const struct plan *plan)
 static struct record_run begin_drain(struct session *session)
 {
 	struct epoll_event ready[16];
+	bool cpus_arrived = false;
 
 	while (epoll_wait(session->epoll, ready, ARRAY_SIZE(ready), 0) == ARRAY_SIZE(ready))
 		continue;
-	cpuset_for_each(cpu, &session->scope.cpus)
-		session->rings[cpu].head =
-			__atomic_load_n(&session->rings[cpu].page->head, __ATOMIC_ACQUIRE);
+	cpuset_for_each(cpu, &session->scope.cpus) {
+		struct pmuscope_page *page = session->rings[cpu].page;
+		uint64_t arrivals = __atomic_load_n(&page->arrivals, __ATOMIC_RELAXED);
+
+		session->rings[cpu].head = __atomic_load_n(&page->head, __ATOMIC_ACQUIRE);
+		cpus_arrived |= arrivals != page->arrivals_seen;
+		page->arrivals_seen = arrivals;
+	}
 	session->drain = DRAIN_RINGS;
 	session->drain_cpu = -1;
-	return sideband_read(session->sideband, clock_ns());
+	return sideband_read(session->sideband, clock_ns(), cpus_arrived);
 }
 
 static struct record_run continue_drain(struct session *session)

@@ -4,12 +4,10 @@
 #include "driver/sideband.h"
 
 #include <errno.h>
-#include <linux/netlink.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,7 +32,6 @@ struct arrival {
 struct sideband {
 	VEC(struct listener) listeners;
 	int epoll;
-	int hotplug; // hears the kernel's device events
 	bool filtered, on_exec, data, kernel;
 	struct table family;
 	uint64_t lost;
@@ -59,6 +56,7 @@ static int listen_on(struct sideband *sideband, int cpu)
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 			       PERF_SAMPLE_IDENTIFIER,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 		.sample_id_all = 1,
 		.exclude_kernel = 1,
 		.mmap = 1,
@@ -93,28 +91,16 @@ static void stop_listening(struct listener *listener)
 	close(listener->fd);
 }
 
-static int open_hotplug(struct sideband *sideband)
-{
-	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
-
-	sideband->hotplug = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
-				   NETLINK_KOBJECT_UEVENT);
-	if (sideband->hotplug < 0 ||
-	    bind(sideband->hotplug, (struct sockaddr *)&kernel, sizeof(kernel)))
-		return -1;
-	return watch(sideband->epoll, sideband->hotplug);
-}
-
 static int listen_everywhere(struct sideband *sideband, struct error *error)
 {
-	struct cpuset online;
+	struct cpuset online, heard = { 0 };
 
-	if (open_hotplug(sideband))
-		return fail(error, "cannot watch for CPUs that come online: %m");
 	if (cpuset_read(&online, "/sys/devices/system/cpu/online", error))
 		return -1;
+	vec_for_each(listener, &sideband->listeners)
+		cpuset_add(&heard, listener->cpu);
 	cpuset_for_each(cpu, &online) {
-		if (!listen_on(sideband, cpu))
+		if (cpuset_has(&heard, cpu) || !listen_on(sideband, cpu))
 			continue;
 		if (errno == EACCES || errno == EPERM)
 			return fail(
@@ -156,8 +142,6 @@ void sideband_close(struct sideband *sideband)
 		return;
 	vec_for_each(listener, &sideband->listeners)
 		stop_listening(listener);
-	if (sideband->hotplug >= 0)
-		close(sideband->hotplug);
 	table_free(&sideband->family);
 	vec_free(&sideband->listeners);
 	vec_free(&sideband->unsorted);
@@ -265,27 +249,29 @@ static void pass_on(struct sideband *sideband, uint64_t *record)
 	}
 }
 
-// Going offline ends a CPU's event for good. Call with the old one drained.
-static void follow_hotplug(struct sideband *sideband)
+// Going offline ends a CPU's event for good, and its clock with it.
+static bool is_dead(const struct listener *listener)
 {
-	static const char prefix[] = "online@/devices/system/cpu/cpu";
-	char message[128] = "";
+	uint64_t before[2], after[2];
 
-	while (recv(sideband->hotplug, message, sizeof(message) - 1, 0) > 0) {
-		int cpu;
+	return read(listener->fd, before, sizeof(before)) <= 0 ||
+	       read(listener->fd, after, sizeof(after)) <= 0 || before[1] == after[1];
+}
 
-		if (strncmp(message, prefix, sizeof(prefix) - 1) != 0)
-			continue;
-		cpu = (int)strtol(message + sizeof(prefix) - 1, NULL, 10);
-		vec_for_each(listener, &sideband->listeners) {
-			if (listener->cpu == cpu) {
-				stop_listening(listener);
-				*listener = sideband->listeners.at[--sideband->listeners.count];
-			}
+// Call with the events drained.
+static void renew(struct sideband *sideband)
+{
+	struct error ignored;
+
+	for (size_t i = sideband->listeners.count; i--;) {
+		if (is_dead(&sideband->listeners.at[i])) {
+			stop_listening(&sideband->listeners.at[i]);
+			sideband->listeners.at[i] =
+				sideband->listeners.at[--sideband->listeners.count];
 		}
-		sideband->lost += listen_on(sideband, cpu) != 0;
-		sideband->incomplete = true;
 	}
+	sideband->lost += listen_everywhere(sideband, &ignored) != 0;
+	sideband->incomplete = true;
 }
 
 // Forks may be among what was missed.
@@ -304,7 +290,7 @@ static void catch_up(struct sideband *sideband, uint64_t time)
 	sideband->incomplete = false;
 }
 
-struct record_run sideband_read(struct sideband *sideband, uint64_t before_ns)
+struct record_run sideband_read(struct sideband *sideband, uint64_t before_ns, bool cpus_arrived)
 {
 	if (sideband->delivered)
 		sideband->records.count = 0;
@@ -317,7 +303,8 @@ struct record_run sideband_read(struct sideband *sideband, uint64_t before_ns)
 		      by_time);
 	vec_for_each(arrival, &sideband->arrivals)
 		pass_on(sideband, sideband->unsorted.at + arrival->at);
-	follow_hotplug(sideband);
+	if (cpus_arrived)
+		renew(sideband);
 	if (sideband->incomplete)
 		catch_up(sideband, before_ns);
 	return (struct record_run){ sideband->records.at, 8 * sideband->records.count };

@@ -14,5 +14,5 @@ void sideband_close(struct sideband *sideband);
 // Describes what already runs, to come out of the next read.
 void sideband_describe_existing(struct sideband *sideband);
 // Every record older than `before_ns` that has not been read. Valid until the next read.
-struct record_run sideband_read(struct sideband *sideband, uint64_t before_ns);
+struct record_run sideband_read(struct sideband *sideband, uint64_t before_ns, bool cpus_arrived);
 uint64_t sideband_lost(const struct sideband *sideband);

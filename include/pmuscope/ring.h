@@ -5,7 +5,7 @@
  * Map the descriptor given to PMUSCOPE_CMD_OPEN, shared, at PMUSCOPE_MAP_OFFSET(cpu), for
  * PMUSCOPE_MAP_SIZE(ring) bytes. It fails with ENXIO for a CPU outside the capture. The mapping
  * holds a pmuscope_page and then the ring twice over, so that no record is ever split. The
- * descriptor polls readable once a ring is a quarter full.
+ * descriptor polls readable while a ring is a quarter full, or `arrivals` has not been seen.
  *
  * Rings hold records of linux/perf_event.h, as for an event with sample_id_all and
  * CLOCK_MONOTONIC: PERF_RECORD_SAMPLE, LOST, THROTTLE and UNTHROTTLE. A sample has the fields of
@@ -90,9 +90,12 @@ struct pmuscope_page {
 	/* When the capture started. Every CPU ticks at multiples of the tick's length from here. */
 	__u64 epoch_ns;
 	__u64 tsc_khz;
-	/* Bytes ever consumed: the only field that the reader writes. Store with release ordering.
+	/* Grows when any CPU comes online or the machine resumes; perf events do not survive that.
 	 */
+	__u64 arrivals;
+	/* The reader writes only these two. Bytes ever consumed; store with release ordering. */
 	__u64 tail __attribute__((aligned(128)));
+	__u64 arrivals_seen;
 	/* Odd while `counts` changes. A copy is good if this is even and the same before and after.
 	 */
 	__u32 sequence __attribute__((aligned(128)));

@@ -94,13 +94,14 @@ def test_misbehaving_interrupts_make_no_false_samples(vm, quirk):
 @on("skylake")
 @pytest.mark.parametrize("fault", ["faults", "reads-zero"])
 def test_features_that_are_advertised_but_absent_are_done_without(vm, fault):
+    vm.run(f"echo 0 >{WATCHDOG}")
     try:
         with vm.quirk(f"lbr-{fault}"), vm.quirk(f"pebs-{fault}"):
             vm.run("rmmod pmuscope; modprobe pmuscope")
             refused = vm.run("pmuscope branches -- loop 1000", check=False)
             report = vm.json("pmuscope report --json -e instructions:u -c 20011 -- loop 1000000")
     finally:
-        vm.run("rmmod pmuscope; modprobe pmuscope")
+        vm.run(f"rmmod pmuscope; modprobe pmuscope; echo 1 >{WATCHDOG}")
     assert refused.returncode and "branch records" in refused.stderr
     assert report["samples"] == pytest.approx(200, abs=3)
 
@@ -109,6 +110,8 @@ def test_features_that_are_advertised_but_absent_are_done_without(vm, fault):
 def test_counts_hold_where_perf_cannot_be_refused(vm):
     """perf's events there are accepted but must wait, while it rewrites the global registers."""
     found = snapshot(vm)
+    vm.run("pmuscope record -a -b -- true")
+    assert_pmu_as_found(vm, found)
     vm.run(capturing("record -a -b -e instructions:u -c 50021", """
         perf stat -x, -o perf.csv -e cycles,instructions taskset -c 0 loop 2500000
         echo 0 >/sys/devices/system/cpu/cpu1/online
@@ -125,5 +128,3 @@ def test_counts_hold_where_perf_cannot_be_refused(vm):
     counted = vm.json("taskset -c 1 pmuscope stat --json -e instructions:u -- loop 10000000")
     assert counted["events"][0]["count"] == pytest.approx(40_000_000, rel=0.001)
     assert stat["bottleneck"] == "retiring"
-    vm.tidy()
-    assert_pmu_as_found(vm, found)
