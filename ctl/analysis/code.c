@@ -206,6 +206,17 @@ void code_add_time(struct code *code, uint32_t location, struct amount time)
 	add_time(code, spot_of(code, location), time);
 }
 
+static void add_ops(struct code *code, const struct code_event *event, const struct spot *spot,
+		    double weight)
+{
+	if (event->rules.ibs && !event->repeats) {
+		add_amount(&code->ibs_ops, weight);
+	} else if (!event->rules.ibs && event->repeats) {
+		add_amount(&code->counted_ops, weight);
+		add_amount(&code->functions.at[spot->function].counted_ops, weight);
+	}
+}
+
 void code_add(struct code *code, const struct sample *sample)
 {
 	struct profile *profile = code->symbols->profile;
@@ -222,9 +233,8 @@ void code_add(struct code *code, const struct sample *sample)
 		add_time(code, spot, (struct amount){ weight, 1 });
 	if (sample_is_load(sample))
 		add_load(code, spot, sample);
-	if (event->basis == COUNTS_OPS && !sample_in_kernel(sample) &&
-	    event->rules.ibs != event->repeats)
-		add_amount(event->repeats ? &code->counted_ops : &code->ibs_ops, weight);
+	if (event->basis == COUNTS_OPS && !sample_in_kernel(sample))
+		add_ops(code, event, spot, weight);
 	if (event->repeats)
 		return;
 	if (event->rules.trigger == TRIGGER_MISPREDICTS)

@@ -41,6 +41,7 @@ struct run {
 struct code_function {
 	uint32_t first_spot, first_run; // plus one
 	struct amount time;
+	struct amount counted_ops; // by the plain sampler beside IBS
 };
 
 struct code {

@@ -134,14 +134,28 @@ static void pool_loops(const struct flow *flow, struct evidence *blocks)
 	free(pools);
 }
 
-static void count_by_spots(const struct code *code, uint32_t first_spot, const struct flow *flow,
-			   struct block_count *counts)
+// Where code retires few ops, most of IBS's samples fall on interrupts, and the plain sampler knows
+// the function's total better.
+static double scale_of(const struct code_function *function, const struct amount *retired,
+		       size_t count)
+{
+	struct evidence all = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		add_evidence(&all, retired[i], 0);
+	return all.amount.samples && function->counted_ops.samples > all.amount.samples
+		       ? function->counted_ops.weight / all.amount.weight
+		       : 1;
+}
+
+static void count_by_spots(const struct code *code, const struct code_function *function,
+			   const struct flow *flow, struct block_count *counts)
 {
 	struct amount *retired = allocate(flow->instructions.count, sizeof(*retired));
 	struct evidence *blocks = allocate(flow->blocks.count, sizeof(*blocks));
-	double surplus = code_ibs_surplus(code);
+	double surplus = code_ibs_surplus(code), scale;
 
-	code_for_each(spot, &code->spots, first_spot) {
+	code_for_each(spot, &code->spots, function->first_spot) {
 		uint32_t index = code_find(code, flow, spot->location);
 		struct amount seen = spot->retired;
 
@@ -153,8 +167,9 @@ static void count_by_spots(const struct code *code, uint32_t first_spot, const s
 		blocks[i] = block_evidence(flow, &flow->blocks.at[i], retired,
 					   code->basis == COUNTS_OPS);
 	pool_loops(flow, blocks);
+	scale = scale_of(function, retired, flow->instructions.count);
 	for (size_t i = 0; i < flow->blocks.count; i++)
-		counts[i] = (struct block_count){ blocks[i].amount.weight / blocks[i].ops,
+		counts[i] = (struct block_count){ scale * blocks[i].amount.weight / blocks[i].ops,
 						  blocks[i].amount.samples };
 	free(blocks);
 	free(retired);
@@ -172,7 +187,7 @@ struct block_count *code_count_blocks(const struct code *code, uint32_t function
 	flow_find_loops(flow);
 	counts = allocate(flow->blocks.count, sizeof(*counts));
 	if (basis == COUNTS_OPS || basis == COUNTS_INSTRUCTIONS)
-		count_by_spots(code, seen->first_spot, flow, counts);
+		count_by_spots(code, seen, flow, counts);
 	else if (basis)
 		count_by_runs(code, seen->first_run, flow, counts);
 	for (size_t i = 0; !basis && i < flow->blocks.count; i++)

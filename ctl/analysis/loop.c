@@ -176,7 +176,8 @@ static void decide(struct annotated_loop *loop, double chain_misses)
 	// Misses overlap with each other and with the work, so they get only what is left over. A
 	// chase overlaps with nothing, and its latencies may leave out the walks of page tables.
 	loop->stall_cycles = fmax(loop->cycles - busy - mispredicts, 0);
-	if (chain_misses < MIN_CHASE_SHARE * loop->stall_cycles)
+	// With few samples, the cycles of an iteration are too uncertain to rule it out.
+	if (chain_misses < (loop->thin ? busy : MIN_CHASE_SHARE * loop->stall_cycles))
 		loop->stall_cycles = fmin(loop->stall_cycles, fmax(loop->miss_cycles, 0));
 	most = fmax(busy, fmax(mispredicts, loop->stall_cycles));
 	if (busy + mispredicts + loop->stall_cycles < MIN_EXPLAINED * loop->cycles)
