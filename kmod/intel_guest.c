@@ -62,7 +62,7 @@ static int module_changes(struct notifier_block *block, unsigned long event, voi
 	for (u32 i = 0; i < module->num_tracepoints; i++) {
 		struct tracepoint *tracepoint = tracepoint_ptr_deref(&module->tracepoints_ptrs[i]);
 
-		if (strcmp(tracepoint->name, TRACEPOINT))
+		if (strcmp(tracepoint->name, TRACEPOINT) != 0)
 			continue;
 		if (event == MODULE_STATE_GOING) {
 			detach();

@@ -107,6 +107,7 @@ void pmuscope_sample_write(struct pmuscope_cpu *cpu, const struct pmuscope_count
 					       cpu->task == current ? sample->regs : NULL,
 					       event->flags & PMUSCOPE_COUNT_USER);
 	if (config->branches) {
+		/* NOLINTNEXTLINE(*.CallAndMessage): every sampler has LBR then, or is IBS */
 		u64 *end = sample->branches(cpu, sample->branch_data, out + 1);
 
 		*out = (end - out - 1) / 3;
