@@ -198,8 +198,9 @@ static u64 memory_level(u64 memory)
 		return HIT(UNC, NA);
 	if (!(memory & MEMORY_L1_MISS))
 		return HIT(L1, L1);
+	/* A load that joins another's miss asks L2 nothing, so it cannot miss there. */
 	if (!unreliable && !(memory & MEMORY_L2_MISS))
-		return HIT(L2, L2);
+		return memory & MEMORY_ALREADY_MISSING ? HIT(LFB, LFB) : HIT(L2, L2);
 	if (!unreliable && memory & MEMORY_LOAD)
 		level = beyond_l2();
 	if (!level && memory & MEMORY_ALREADY_MISSING)

@@ -37,18 +37,24 @@ static __always_inline bool msr_try_write(u32 msr, u64 value)
 	return done;
 }
 
-/* A register that faults reads as zero. */
+/* A register that faults reads as zero. These two are for the NMI, and ignore the outcome. */
 static __always_inline u64 msr_read(u32 msr)
 {
-	u64 value;
+	u64 low, high;
 
-	msr_try_read(msr, &value);
-	return value;
+	/* clang-format off */
+	asm volatile("1: rdmsr\n2:" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_RDMSR_SAFE, %%ecx)
+		     : "=a"(low), "=d"(high), "+c"(msr));
+	/* clang-format on */
+	return high << 32 | low;
 }
 
 static __always_inline void msr_write(u32 msr, u64 value)
 {
-	msr_try_write(msr, value);
+	asm volatile("1: wrmsr\n2:" _ASM_EXTABLE(1b, 2b)
+		     :
+		     : "c"(msr), "a"((u32)value), "d"((u32)(value >> 32))
+		     : "memory");
 }
 
 static inline bool msr_exists(u32 msr)

@@ -110,7 +110,8 @@ def per_sample(bench: Bench, tool: str, length: int) -> Cost:
 
 def row(bench: Bench, work: str, target: float, ours: Cost, *perf: Cost) -> str:
     best = min(perf, key=lambda cost: cost.total)
-    ratio = ours.total / best.total
+    # That one target is set against perf's defaults, and all others against its best.
+    ratio = ours.total / (perf[0] if "default" in work else best).total
     holds = ratio <= target and ours.msrs <= best.msrs + 0.05
     cells = [bench.name, work, f"{ours.total:,.0f}", f"{ours.nmi:,.0f}", f"{ours.msrs:.1f}",
              f"{perf[0].total:,.0f}", f"{best.total:,.0f}", f"{best.nmi:,.0f}", f"{best.msrs:.1f}",
@@ -134,6 +135,7 @@ def sampling(bench: Bench) -> Iterator[str]:
     if "PEBS" in features:
         yield compare("PEBS, fixed period", 1 / 2, f"{ours} -e cycles:u", f"{perf} -e cycles:upp")
     if "PEBS" in features and bench.name != "skylake":
+        yield compare("PEBS with LBR", 1 / 5, f"{ours} -b -e cycles:u", f"{perf} -b -e cycles:upp")
         yield compare("PEBS, default rate", 1 / 10, "", "", 40_000_000)
 
 

@@ -84,11 +84,12 @@ def test_misbehaving_interrupts_make_no_false_samples(vm, quirk):
             vm.run("pmuscope record --no-precise -e instructions:u,branches:u -c 50021 -- "
                    "loop 5000000")
     finally:
-        vm.run(f"echo 1 >{WATCHDOG}")
+        # Any capture clears the bits that were stuck.
+        vm.run(f"pmuscope stat -a -e cycles -- true; echo 1 >{WATCHDOG}")
     samples = Recording(vm.scratch / "perf.data").samples
     for event, count in enumerate((20_000_000, 5_000_000)):
         assert sum(s.period for s in samples if s.event == event) == pytest.approx(count, rel=0.02)
-    assert quirk == "stuck-overflow" or snapshot(vm) == found
+    assert_pmu_as_found(vm, found)
 
 
 @on("skylake")
