@@ -8,6 +8,10 @@
 #define TOLERANCE 0.05
 // Estimates do not see so few operations at all.
 #define NEGLIGIBLE_SHARE 1e-4
+// Of a counted total, what may belong to no row if the rows are to be fitted to it.
+#define MAX_STRAY_SHARE 0.01
+// Code that was never sampled may hold this many samples' worth, with the same confidence.
+#define UNSEEN_SAMPLES 3
 
 double ops_sum(const struct ops_counts *counts, enum operation operation)
 {
@@ -111,6 +115,50 @@ static double estimate(const struct ops_counts *total, uint32_t operations, doub
 	return sum;
 }
 
+// A figure takes the share of the gap that it has of the variance, so a well-sampled one stays put.
+static void fit_figure(struct ops_counts *counts, enum operation operation, double gap,
+		       double variance, double doubt)
+{
+	double *error = &counts->errors[operation], share = *error * *error / variance;
+	double scale = share > 0 ? fmax(1 + gap * share / ops_sum(counts, operation), 0.1) : 1;
+
+	for (enum width width = 0; width < WIDTHS; width++)
+		counts->operations[operation][width] *= scale;
+	*error = fmin(*error, hypot(*error * sqrt(fmax(1 - share, 0)), doubt * share));
+}
+
+// A counter that never paused knows the total better than samples of ops do. A gap that chance
+// cannot explain has another cause, and is left for the user to see.
+static bool fit_rows(struct ops_table *table, const struct ops_check *check)
+{
+	struct ops_counts *total = &table->total;
+	double gap = check->counted - check->estimated, variance = 0, x87 = 0;
+	double stray =
+		estimate(total, check->perhaps, 0) + table->unread_share * total->instructions;
+	double doubt;
+
+	for (enum operation i = 0; i < OPERATIONS; i++) {
+		if (check->operations >> i & 1) {
+			variance += total->errors[i] * total->errors[i];
+			x87 += total->operations[i][WIDTH_X87];
+		}
+	}
+	if (table->basis != COUNTS_OPS || check->coverage < OPS_FULL_COVERAGE ||
+	    stray + x87 > MAX_STRAY_SHARE * check->counted || fabs(gap) >= 2 * sqrt(variance))
+		return false;
+	doubt = stray + UNSEEN_SAMPLES * variance / (CONFIDENCE * CONFIDENCE * check->estimated);
+	*total = (struct ops_counts){ 0 };
+	vec_for_each(row, &table->rows) {
+		for (enum operation i = 0; i < OPERATIONS; i++) {
+			if (check->operations >> i & 1)
+				fit_figure(&row->counts, i, gap, variance, doubt);
+		}
+		add_to_total(total, &row->counts);
+	}
+	vec_sort(&table->rows, most_first);
+	return true;
+}
+
 void ops_table_check(struct ops_table *table, struct ops_check check)
 {
 	const struct ops_counts *total = &table->total;
@@ -119,6 +167,7 @@ void ops_table_check(struct ops_table *table, struct ops_check check)
 	check.estimated = estimate(total, check.operations, check.fma_weight);
 	check.agrees = check.estimated <= check.counted + slack &&
 		       check.estimated + estimate(total, check.perhaps, 0) >= check.counted - slack;
+	check.fitted = fit_rows(table, &check);
 	vec_push(&table->checks, check);
 }
 

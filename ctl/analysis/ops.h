@@ -4,6 +4,8 @@
 
 #include "analysis/code.h"
 
+#define OPS_FULL_COVERAGE 0.999
+
 // Operations are by element, so one add of four lanes is four.
 struct ops_counts {
 	double operations[OPERATIONS][WIDTHS];
@@ -27,8 +29,9 @@ struct ops_check {
 	double counted;
 	double coverage; // the share of the time that the counters ran
 	// These are set by ops_table_check().
-	double estimated;
+	double estimated; // from the samples alone
 	bool agrees;
+	bool fitted; // the rows have been made to add up to `counted`
 };
 
 struct ops_table {

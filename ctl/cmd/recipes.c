@@ -135,6 +135,10 @@ int recipes_plan(struct plan *plan, enum sampling_purpose purpose,
 		fp = recipes_fp_events(hardware);
 		request.events = fp.names;
 		request.event_count = fp.count;
+		// Divides are rare, so IBS sees few of them and needs their exact total.
+		for (size_t i = 0; !offered[NEED_RECORDS] && i < fp.count; i++)
+			request.pinned_events |= (uint64_t)(fp.counters[i]->check == CHECK_DIV)
+						 << i;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(recipes); i++) {
 		if (recipes[i].purpose == purpose && offered[recipes[i].need] &&

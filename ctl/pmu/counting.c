@@ -202,6 +202,10 @@ static int schedule_events(struct core_layout *core, const struct request *reque
 			   struct error *error)
 {
 	for (size_t i = 0; i < request->event_count; i++) {
+		if (core->events[i] != NOWHERE && request->pinned_events >> i & 1)
+			core->schedule.everywhere |= DEMAND_BIT(core->events[i]);
+	}
+	for (size_t i = 0; i < request->event_count; i++) {
 		if (core->events[i] != NOWHERE &&
 		    !schedule_group(&core->schedule, DEMAND_BIT(core->events[i]), true))
 			return fail(error,

@@ -20,14 +20,15 @@ struct request {
 	size_t event_count;
 	const struct sampler_request *samplers; // become plan.samplers, in this order
 	size_t sampler_count;
-	bool metrics;	       // whatever metrics_compute() needs from the cores
-	bool uncore;	       // and from the uncore units, as far as the machine has them
-	bool per_process;      // the capture will follow processes
-	bool imprecise;	       // use PEBS or IBS only for an event that has `:p` or needs it
-	uint32_t privilege;    // PMUSCOPE_COUNT_USER or _KERNEL where no modifier says; 0 is both
-	uint32_t fields;       // PMUSCOPE_FIELD_*
-	uint32_t branches;     // PERF_SAMPLE_BRANCH_*; without privileges, the samplers' are added
-	const struct cpu *cpu; // NULL means this machine's
+	bool metrics;		// whatever metrics_compute() needs from the cores
+	bool uncore;		// and from the uncore units, as far as the machine has them
+	bool per_process;	// the capture will follow processes
+	bool imprecise;		// use PEBS or IBS only for an event that has `:p` or needs it
+	uint32_t privilege;	// PMUSCOPE_COUNT_USER or _KERNEL where no modifier says; 0 is both
+	uint32_t fields;	// PMUSCOPE_FIELD_*
+	uint32_t branches;	// PERF_SAMPLE_BRANCH_*; without privileges, the samplers' are added
+	const struct cpu *cpu;	// NULL means this machine's
+	uint64_t pinned_events; // a bit for each of `events` that should not take turns
 };
 
 // On failure there is nothing to free.

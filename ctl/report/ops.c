@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #define THIN_ERROR 0.25
-#define FULL_COVERAGE 0.999
 #define CELL 7
 
 static const char *const titles[OPERATIONS][2] = {
@@ -98,6 +97,13 @@ static void print_counts(const struct page *page, const struct ops_counts *count
 	}
 }
 
+static const char *verdict_of(const struct ops_check *check)
+{
+	if (check->fitted)
+		return "the rows above are fitted to the count";
+	return check->agrees ? "agrees" : "DIFFERS";
+}
+
 static void print_checks(const struct page *page, const struct ops_table *table)
 {
 	if (!table->checks.count) {
@@ -111,13 +117,12 @@ static void print_checks(const struct page *page, const struct ops_table *table)
 	vec_for_each(check, &table->checks) {
 		char turns[64] = "";
 
-		if (check->coverage < FULL_COVERAGE)
+		if (check->coverage < OPS_FULL_COVERAGE)
 			snprintf(turns, sizeof(turns), " (scaled up from %s of the time)",
 				 figure_percent(check->coverage).text);
 		page_line(page, "  %-21s %8s %10s  %s%s", check->name,
 			  figure_precise(check->counted).text,
-			  figure_precise(check->estimated).text,
-			  check->agrees ? "agrees" : "DIFFERS", turns);
+			  figure_precise(check->estimated).text, verdict_of(check), turns);
 	}
 }
 

@@ -61,11 +61,12 @@ json_t *ops_json(const struct ops_table *table, struct symbols *symbols, size_t 
 	for (size_t i = 0; i < table->rows.count && i < limit; i++)
 		json_array_append_new(rows, row_json(&table->rows.at[i], symbols));
 	vec_for_each(check, &table->checks)
-		json_array_append_new(
-			checks, json_pack("{ss so so so sb}", "name", check->key, "counted",
-					  count_json(check->counted), "coverage",
-					  json_number_or_null(check->coverage), "estimated",
-					  count_json(check->estimated), "agrees", check->agrees));
+		json_array_append_new(checks,
+				      json_pack("{ss so so so sb sb}", "name", check->key,
+						"counted", count_json(check->counted), "coverage",
+						json_number_or_null(check->coverage), "estimated",
+						count_json(check->estimated), "agrees",
+						check->agrees, "fitted", check->fitted));
 	return json_pack("{ss so so so so ss?}", "estimated_from", count_basis_name(table->basis),
 			 "rows", rows, "total", counts_json(&table->total, table->unread_share < 1),
 			 "unread_share", json_number_or_null(table->unread_share), "counters",

@@ -106,11 +106,11 @@ def test_branch_records_give_arithmetic_within_5_percent(vm):
 @on("zen2")
 def test_ibs_gives_arithmetic_within_5_percent(vm):
     errors, counters = count_arithmetic(vm, "solver", 12000)
-    # One instruction, on one step in four, gets too few of IBS's samples, and must say so.
-    error, margin = errors.pop(("normalise", "fp_div"))
-    assert margin > 0.05 and error < 2 * margin
     assert {figure: error for figure, (error, _) in errors.items() if error > 0.05} == {}
-    assert all(counter["agrees"] for counter in counters if counter["name"] != "fp_div_sqrt")
+    # One instruction, on one step in four, gets too few of IBS's samples and needs the counter.
+    assert errors["normalise", "fp_div"][1] < 0.05
+    assert [counter["name"] for counter in counters if counter["fitted"]] == ["fp_div_sqrt"]
+    assert all(counter["agrees"] for counter in counters if not counter["fitted"])
 
 
 @on("skylake", "zen4")
