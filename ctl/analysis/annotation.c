@@ -33,18 +33,6 @@ static int hotter_function(const void *a, const void *b, void *code)
 	return THREE_WAY(all[y].time.weight, all[x].time.weight) ?: THREE_WAY(x, y);
 }
 
-// "f" stands for "f(int)" too.
-static bool is_named(const pattern_list *patterns, const char *name)
-{
-	char *bare = format_string("%.*s", (int)strcspn(name, "(."), name);
-	bool named = patterns_admit(patterns, name) || patterns_admit(patterns, bare);
-
-	vec_for_each(pattern, patterns)
-		named |= !strcmp(*pattern, name);
-	free(bare);
-	return named;
-}
-
 void annotation_rank(index_list *functions, const struct code *code, const struct filter *filter,
 		     const pattern_list *patterns)
 {
@@ -52,7 +40,7 @@ void annotation_rank(index_list *functions, const struct code *code, const struc
 	for (uint32_t i = 0; i < code->functions.count; i++) {
 		if (code->functions.at[i].time.samples && code_admits(code, filter, i) &&
 		    (!patterns || !patterns->count ||
-		     is_named(patterns, symbols_name(code->symbols, i))))
+		     focus_names(patterns, symbols_name(code->symbols, i))))
 			vec_push(functions, i);
 	}
 	if (functions->count)

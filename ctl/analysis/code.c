@@ -26,6 +26,7 @@ void code_free(struct code *code)
 	vec_free(&code->events);
 	vec_free(&code->spot_at);
 	table_free(&code->run_index);
+	focus_free(&code->focus);
 	free(code);
 }
 
@@ -97,10 +98,28 @@ static struct spot *spot_of(struct code *code, uint32_t location)
 	return &code->spots.at[*index - 1];
 }
 
+// NULL outside the focus.
+static struct spot *spot_of_sample(struct code *code, const struct sample *sample)
+{
+	struct profile *profile = code->symbols->profile;
+	uint32_t location;
+
+	if (focus_excludes(&code->focus, profile, sample))
+		return NULL;
+	location = profile_locate_ip(profile, sample);
+	focus_learn(&code->focus, code->symbols, location);
+	return spot_of(code, location);
+}
+
+static void add_amounts(struct amount *sum, struct amount more)
+{
+	sum->weight += more.weight;
+	sum->samples += more.samples;
+}
+
 static void add_amount(struct amount *amount, double weight)
 {
-	amount->weight += weight;
-	amount->samples++;
+	add_amounts(amount, (struct amount){ weight, 1 });
 }
 
 static void add_run(struct code *code, const struct run *seen)
@@ -171,6 +190,8 @@ static void add_records(struct code *code, struct window_rules *rules, const str
 static void add_load(struct code *code, struct spot *spot, const struct sample *sample)
 {
 	code->sampled_loads = true;
+	if (!spot)
+		return;
 	if (!spot->load)
 		spot->load = code->loads.count + 1;
 	load_add(vec_grow_to(&code->loads, spot->load - 1), code->symbols->profile->source, sample);
@@ -192,13 +213,11 @@ static bool stands_for_time(struct code *code, const struct sample *sample)
 
 static void add_time(struct code *code, struct spot *spot, struct amount time)
 {
-	struct amount *sums[] = { &spot->time, &code->functions.at[spot->function].time,
-				  &code->time };
-
-	for (size_t i = 0; i < ARRAY_SIZE(sums); i++) {
-		sums[i]->weight += time.weight;
-		sums[i]->samples += time.samples;
-	}
+	add_amounts(&code->time, time);
+	if (!spot)
+		return;
+	add_amounts(&spot->time, time);
+	add_amounts(&code->functions.at[spot->function].time, time);
 }
 
 void code_add_time(struct code *code, uint32_t location, struct amount time)
@@ -213,14 +232,14 @@ static void add_ops(struct code *code, const struct code_event *event, const str
 		add_amount(&code->ibs_ops, weight);
 	} else if (!event->rules.ibs && event->repeats) {
 		add_amount(&code->counted_ops, weight);
-		add_amount(&code->functions.at[spot->function].counted_ops, weight);
+		if (spot)
+			add_amount(&code->functions.at[spot->function].counted_ops, weight);
 	}
 }
 
 void code_add(struct code *code, const struct sample *sample)
 {
 	struct profile *profile = code->symbols->profile;
-	uint32_t location = profile_locate_ip(profile, sample);
 	double weight = (double)sample->period;
 	struct code_event *event;
 	struct spot *spot;
@@ -228,7 +247,7 @@ void code_add(struct code *code, const struct sample *sample)
 	while (code->events.count < profile->source->events.count)
 		learn_event(code, profile->source);
 	event = &code->events.at[sample->event];
-	spot = spot_of(code, location);
+	spot = spot_of_sample(code, sample);
 	if (stands_for_time(code, sample))
 		add_time(code, spot, (struct amount){ weight, 1 });
 	if (sample_is_load(sample))
@@ -237,14 +256,14 @@ void code_add(struct code *code, const struct sample *sample)
 		add_ops(code, event, spot, weight);
 	if (event->repeats)
 		return;
-	if (event->rules.trigger == TRIGGER_MISPREDICTS)
+	if (spot && event->rules.trigger == TRIGGER_MISPREDICTS)
 		add_amount(&spot->mispredicts, weight);
 	if (!event->basis || event->basis != code->basis)
 		return;
-	if (event->rules.trigger == TRIGGER_INSTRUCTIONS)
-		add_amount(&spot->retired, weight);
-	else
+	if (event->rules.trigger != TRIGGER_INSTRUCTIONS)
 		add_records(code, &event->rules, sample);
+	else if (spot)
+		add_amount(&spot->retired, weight);
 }
 
 enum count_basis code_basis(const struct code *code)

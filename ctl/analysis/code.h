@@ -2,7 +2,7 @@
 // Tallies samples by instruction, and turns them into how often each basic block ran.
 #pragma once
 
-#include "analysis/filter.h"
+#include "analysis/focus.h"
 #include "analysis/load.h"
 #include "analysis/window.h"
 #include "symbols/flow.h"
@@ -55,6 +55,7 @@ struct code {
 	enum trigger time_trigger;
 	enum count_basis basis;
 	bool sampled_mispredicts, sampled_loads;
+	struct focus focus; // given patterns, the tallies of other functions are incomplete
 
 	// The rest is private.
 	VEC(struct code_event {

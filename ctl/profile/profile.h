@@ -84,15 +84,21 @@ static inline const struct object *profile_object(const struct profile *profile,
 	return &profile->tasks.objects.all.at[profile->locations.at[location].object];
 }
 
+static inline bool profile_mode_fits(const struct sample *sample, const struct object *object)
+{
+	unsigned int mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	return !mode ||
+	       mode == (object_in_kernel(object) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+}
+
 // Where the sample fell. As in perf, that is unmapped if the address contradicts the CPU's mode,
 // and in a guest, whose addresses mean nothing on the host.
 static inline uint32_t profile_locate_ip(struct profile *profile, const struct sample *sample)
 {
-	unsigned int mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	uint32_t location = profile_locate(profile, sample, sample->ip);
-	bool kernel = object_in_kernel(profile_object(profile, location));
 
-	if (mode && mode != (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER))
+	if (!profile_mode_fits(sample, profile_object(profile, location)))
 		return profile_location(profile, OBJECT_UNMAPPED, sample->ip);
 	return location;
 }

@@ -217,6 +217,15 @@ bool image_function(struct image *image, uint64_t offset, struct symbol *functio
 	return true;
 }
 
+bool image_has_symbols(const struct image *image, uint64_t start, uint64_t end)
+{
+	uint64_t address = image_address(image, start);
+	size_t next = vec_search(&image->symtab.symbols, symbol, symbol->end > address);
+
+	return next < image->symtab.symbols.count &&
+	       image->symtab.symbols.at[next].start < address + (end - start);
+}
+
 size_t image_code(struct image *image, uint64_t offset, void *buffer, size_t size)
 {
 	size_t file_size = 0;

@@ -42,6 +42,8 @@ bool image_is_stale(const struct image *image);
 uint64_t image_address(const struct image *image, uint64_t offset);
 // The function around an offset, with its range as offsets. The name is NULL if it was stripped.
 bool image_function(struct image *image, uint64_t offset, struct symbol *function);
+// Whether a symbol of a binary covers any byte between these offsets.
+bool image_has_symbols(const struct image *image, uint64_t start, uint64_t end);
 // Returns how many bytes there were.
 size_t image_code(struct image *image, uint64_t offset, void *buffer, size_t size);
 // NULL without debug information. It takes image_address().

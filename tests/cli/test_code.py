@@ -175,3 +175,17 @@ def test_every_recording_of_perfs_opens(pmuscope, corpus):
             result = pmuscope(command, "-i", path, check=False)
             assert result.stdout if not result.returncode else "holds no" in result.stderr or \
                 "does not tell" in result.stderr, (path, command, result.stderr)
+
+
+def test_naming_a_function_changes_nothing_about_it(analyse, program):
+    recording = start(program, Event(), taken_branches(), Event("branch-misses", 0, 5))
+    for _ in range(2):
+        for name in "_start", "walk", "work", "main":
+            for address in instructions_of(program, name, "."):
+                recording.sample(address, count=3)
+                recording.sample(address, event=2)
+        add_records(recording, program, 1)
+    everything = analyse("annotate", recording, "-n", "all")["functions"]
+    assert len(everything) >= 4
+    for function in everything:
+        assert analyse("annotate", recording, "-f", function["symbol"])["functions"] == [function]
