@@ -107,7 +107,8 @@ static void take_build_ids(struct source *source, struct bytes *bytes)
 			    PERF_RECORD_MISC_KERNEL &&
 		    strstr(path, "vmlinux"))
 			path = KERNEL_NAME;
-		*origin_build_id(&source->origin, path) = build_id_make(record.bytes, record.size);
+		origin_list_build_id(&source->origin, path,
+				     build_id_make(record.bytes, record.size));
 	}
 }
 

@@ -132,7 +132,7 @@ uint32_t objects_add_mapped(struct objects *objects, const struct mmap_record *m
 	else
 		describe_user(&object, map, &names);
 	if (!object.build_id.size && origin->build_ids.count)
-		object.build_id = *origin_build_id(origin, object.path);
+		object.build_id = origin_build_id(origin, object.path);
 	if (map->executable) {
 		object.pid = map->pid;
 		object.start = map->start;

@@ -4,13 +4,26 @@
 
 #include <sys/utsname.h>
 
-struct build_id *origin_build_id(struct origin *origin, const char *path)
+static struct listed_id *entry_of(struct origin *origin, const char *path)
 {
 	uint32_t index = pool_add(&origin->paths, path, strlen(path));
 
-	if (index == origin->build_ids.count)
-		vec_push(&origin->build_ids, (struct build_id){ 0 });
-	return &origin->build_ids.at[index];
+	return vec_grow_to(&origin->build_ids, index);
+}
+
+void origin_list_build_id(struct origin *origin, const char *path, struct build_id id)
+{
+	struct listed_id *entry = entry_of(origin, path);
+
+	entry->disputed |= *path == '/' && entry->id.size && !build_id_equal(&entry->id, &id);
+	entry->id = id;
+}
+
+struct build_id origin_build_id(struct origin *origin, const char *path)
+{
+	const struct listed_id *entry = entry_of(origin, path);
+
+	return entry->disputed ? (struct build_id){ 0 } : entry->id;
 }
 
 bool origin_is_this_kernel(const struct origin *origin)

@@ -47,7 +47,7 @@ static void load_elf(struct image *image)
 		[BINARY_MISSING] = "not found on this machine; give a copy with --symbols DIR",
 		[BINARY_DENIED] = "not readable by this user",
 		[BINARY_REPLACED] =
-			"rebuilt or replaced since the recording; give the old build with --symbols DIR",
+			"rebuilt or replaced since the recording, or run in a container; give that build with --symbols DIR",
 		[BINARY_ELSEWHERE] = "recorded on another kernel",
 	};
 	const struct image_context *context = image->context;
@@ -56,6 +56,9 @@ static void load_elf(struct image *image)
 
 	image->binary =
 		search_binary(&image->object, context->origin, &context->paths, &whereabouts);
+	image->superseded = image->binary.elf && whereabouts == BINARY_REPLACED;
+	if (!image->binary.elf && origin_is_this_kernel(context->origin))
+		image->binary = search_containers(&image->object, context->tasks);
 	elf = image->binary.elf;
 	if (!elf) {
 		image->problem = problems[whereabouts];
@@ -63,7 +66,6 @@ static void load_elf(struct image *image)
 	}
 	if (image->object.kind == OBJECT_FILE)
 		watch(image, image->binary.path);
-	image->superseded = whereabouts == BINARY_REPLACED;
 	if (!elf_add_functions(elf, SHT_SYMTAB, &image->symtab)) {
 		search_debug(image);
 		image->stripped = !elf_add_functions(image->debug.elf, SHT_SYMTAB, &image->symtab);
@@ -138,7 +140,7 @@ static void load_kernel(struct image *image)
 	struct kernel *kernel = &context->kernel;
 	bool module = image->object.kind == OBJECT_MODULE;
 
-	kernel_load(kernel, context->objects, context->origin, &context->paths);
+	kernel_load(kernel, &context->tasks->objects, context->origin, &context->paths);
 	image->problem = kernel->problem;
 	if (!image->problem) {
 		image->kernel_bias =

@@ -9,7 +9,7 @@
 
 // What the images of one profile share.
 struct image_context {
-	const struct objects *objects;
+	const struct tasks *tasks;
 	const struct origin *origin;
 	struct symbol_paths paths;
 	struct kernel kernel;

@@ -123,12 +123,13 @@ static struct elf_file search_vdso(const struct object *object, const struct ori
 // While the process lives, these reach deleted files and those inside containers.
 static void try_process(struct search *search, const struct object *object)
 {
-	if (!search->id.size && !search->inode)
+	if (search->found.elf || (!search->id.size && !search->inode))
 		return;
 	try_path(search, format_string("/proc/%d/root%s", object->pid, object->path));
 	try_path(search, format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, object->pid,
 				       object->start, object->end));
 	try_path(search, format_string("/proc/%d/exe", object->pid));
+	search->found.pid = search->found.elf ? object->pid : 0;
 }
 
 static void try_copies(struct search *search, const struct object *object,
@@ -166,6 +167,42 @@ struct elf_file search_binary(const struct object *object, const struct origin *
 	return search.found;
 }
 
+// 0 if it cannot be told.
+static ino_t mount_namespace(int32_t pid)
+{
+	char *path = format_string("/proc/%d/ns/mnt", pid);
+	struct stat status;
+	ino_t number = stat(path, &status) ? 0 : status.st_ino;
+
+	free(path);
+	return number;
+}
+
+struct elf_file search_containers(const struct object *object, const struct tasks *tasks)
+{
+	struct search search = { object->build_id };
+	struct table tried = { 0 };
+
+	if (object->kind != OBJECT_FILE || !search.id.size)
+		return search.found;
+	table_set(&tried, mount_namespace(getpid()), 0, 0);
+	vec_for_each(task, &tasks->all) {
+		ino_t number =
+			task->exit || task->pid != task->tid ? 0 : mount_namespace(task->pid);
+
+		if (!number || table_find(&tried, number, 0) != TABLE_NONE)
+			continue;
+		table_set(&tried, number, 0, 0);
+		if (try_path(&search, format_string("/proc/%d/root%s", task->pid, object->path)) ==
+		    BINARY_FOUND) {
+			search.found.pid = task->pid;
+			break;
+		}
+	}
+	table_free(&tried);
+	return search.found;
+}
+
 struct elf_file search_vmlinux(const struct build_id *id, const char *release,
 			       const struct symbol_paths *paths)
 {
@@ -195,6 +232,12 @@ struct elf_file search_debug_file(const struct object *object, const struct elf_
 	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &search.crc), *path = binary->path;
 
 	try_debug_roots(&search, paths);
+	if (binary->pid && search.id.size) {
+		char *root = format_string("/proc/%d/root" DEBUG_ROOT, binary->pid);
+
+		try_path(&search, by_build_id(root, &search.id, ".debug"));
+		free(root);
+	}
 	if (!link || (!search.id.size && !search.crc))
 		return search.found;
 	try_path(&search, format_string("%.*s%s", directory_length(path), path, link));

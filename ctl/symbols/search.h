@@ -4,7 +4,7 @@
 
 #include <gelf.h>
 
-#include "profile/object.h"
+#include "profile/tasks.h"
 
 // What the user said about where to look. Any may be NULL.
 struct symbol_paths {
@@ -16,6 +16,7 @@ struct symbol_paths {
 struct elf_file {
 	Elf *elf; // or NULL
 	char *path;
+	int32_t pid; // of the process through which it was reached, or 0
 };
 
 enum whereabouts {
@@ -30,6 +31,8 @@ void elf_file_close(struct elf_file *file);
 // `whereabouts` tells of the original, even if a copy stands in for it.
 struct elf_file search_binary(const struct object *object, const struct origin *origin,
 			      const struct symbol_paths *paths, enum whereabouts *whereabouts);
+// For a file whose own process has ended, in the containers of those that have not.
+struct elf_file search_containers(const struct object *object, const struct tasks *tasks);
 struct elf_file search_vmlinux(const struct build_id *id, const char *release,
 			       const struct symbol_paths *paths);
 struct elf_file search_debug_file(const struct object *object, const struct elf_file *binary,

@@ -76,6 +76,7 @@ static struct source_file *find_file(struct source_text *text, uint32_t location
 	struct image *image = symbols_image(text->symbols, at.object);
 	const char *given = image->context->paths.directory;
 	struct source_file *fresh;
+	char *compiled;
 
 	vec_for_each(file, &text->files) {
 		if (!strcmp(file->path, path))
@@ -85,7 +86,11 @@ static struct source_file *find_file(struct source_text *text, uint32_t location
 	fresh->path = path;
 	if (given)
 		try_path(fresh, image, format_string("%s/%s", given, basename(path)));
-	try_path(fresh, image, compiled_path(image, at.offset, path));
+	compiled = compiled_path(image, at.offset, path);
+	if (image->binary.pid && *compiled == '/')
+		try_path(fresh, image,
+			 format_string("/proc/%d/root%s", image->binary.pid, compiled));
+	try_path(fresh, image, compiled);
 	split_lines(fresh);
 	return fresh;
 }

@@ -11,7 +11,7 @@ struct symbols *symbols_new(struct profile *profile, const struct symbol_paths *
 	struct symbols *symbols = allocate(1, sizeof(*symbols));
 
 	symbols->profile = profile;
-	symbols->context.objects = &profile->tasks.objects;
+	symbols->context.tasks = &profile->tasks;
 	symbols->context.origin = &profile->source->origin;
 	if (paths)
 		symbols->context.paths = *paths;
@@ -63,7 +63,8 @@ struct image *symbols_image(struct symbols *symbols, uint32_t object)
 	struct image **image = vec_grow_to(&symbols->images, object);
 
 	if (!*image)
-		*image = image_open(&symbols->context.objects->all.at[object], &symbols->context);
+		*image = image_open(&symbols->context.tasks->objects.all.at[object],
+				    &symbols->context);
 	return *image;
 }
 
