@@ -96,6 +96,11 @@ static inline bool annotated_load_matters(const struct annotated_load *load)
 	return load->misses || load->suspected || load->payer != FLOW_NONE;
 }
 
+static inline bool annotated_chain_matters(const struct annotated_loop *loop)
+{
+	return loop->limit == LIMIT_CHAIN || loop->limit == LIMIT_PARALLEL_CHAINS || loop->chases;
+}
+
 // NULL if the instruction is no load that anything is known of.
 static inline struct annotated_load *annotation_load(const struct annotation *annotation,
 						     uint32_t index)

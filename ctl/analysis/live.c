@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Keeps a ring of intervals for each CPU, and two generations of branch tallies.
+// Keeps a ring of intervals for each CPU, and two generations of the other tallies.
 #include "analysis/live.h"
 
 #include "analysis/branches.h"
 #include "analysis/code.h"
+#include "analysis/memory.h"
 
 #define BRANCH_GENERATION 30 // intervals
+#define FOCUS_GENERATION 10
 // When this many have been seen, most belong to programs that are gone, and the view starts afresh.
 #define MAX_LOCATIONS (1 << 20)
 #define MAX_OBJECTS (1 << 15)
@@ -36,6 +38,8 @@ struct live {
 	uint64_t now;			// counts intervals
 	VEC(struct interval) intervals; // `window` for each CPU, after those for an unknown CPU
 	struct branches *older, *newer;
+	struct live_focus focus;
+	struct live_tally tallies[2]; // the older first
 };
 
 void live_borrow_kernel(struct live *live, const struct kernel *kernel)
@@ -47,12 +51,29 @@ void live_borrow_kernel(struct live *live, const struct kernel *kernel)
 	}
 }
 
+static struct live_tally new_tally(struct live *live)
+{
+	if (live->focus.purpose < SAMPLING_MEMORY)
+		return (struct live_tally){ 0 };
+	if (live->focus.purpose == SAMPLING_MEMORY)
+		return (struct live_tally){ .memory = memory_new(live->symbols, NULL) };
+	return (struct live_tally){ .code = code_new(live->symbols) };
+}
+
+static void free_tally(struct live_tally *tally)
+{
+	memory_free(tally->memory);
+	code_free(tally->code);
+	*tally = (struct live_tally){ 0 };
+}
+
 static void start(struct live *live)
 {
 	live->symbols = symbols_new(live->profile, NULL);
 	live_borrow_kernel(live, live->kernel);
 	live->older = branches_new(live->symbols);
 	live->newer = NULL;
+	live->tallies[0] = new_tally(live);
 }
 
 static void clear_interval(struct interval *interval)
@@ -69,6 +90,8 @@ static void forget(struct live *live)
 	vec_free(&live->intervals);
 	branches_free(live->older);
 	branches_free(live->newer);
+	free_tally(&live->tallies[0]);
+	free_tally(&live->tallies[1]);
 	symbols_free(live->symbols);
 }
 
@@ -156,6 +179,66 @@ static void add_hit(struct live *live, const struct sample *sample)
 		fold(live, interval);
 }
 
+bool live_suits(const struct live *live, enum sampling_purpose purpose)
+{
+	const struct source *source = live->profile->source;
+	bool loads = false, counts = false;
+
+	vec_for_each(event, &source->events) {
+		loads |= !!(event->attr.sample_type & PERF_SAMPLE_DATA_SRC);
+		counts |= event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK ||
+			  trigger_of(event, &source->origin) == TRIGGER_INSTRUCTIONS;
+	}
+	if (purpose == SAMPLING_CODE)
+		return loads || counts;
+	return purpose == SAMPLING_MEMORY ? loads : purpose == SAMPLING_ARITHMETIC && counts;
+}
+
+void live_set_focus(struct live *live, struct live_focus focus)
+{
+	if (live_same_focus(live->focus, focus))
+		return;
+	free_tally(&live->tallies[0]);
+	free_tally(&live->tallies[1]);
+	live->focus = focus;
+	live->tallies[0] = new_tally(live);
+}
+
+const struct live_tally *live_tally(const struct live *live, struct live_focus focus)
+{
+	return focus.purpose >= SAMPLING_MEMORY && live_same_focus(live->focus, focus)
+		       ? live->tallies
+		       : NULL;
+}
+
+static void add_to_tallies(struct live *live, const struct sample *sample)
+{
+	struct live_scope scope = live->focus.scope;
+
+	if ((scope.cpu != LIVE_ANY && scope.cpu != sample->cpu) ||
+	    (scope.tid != LIVE_ANY && scope.tid != sample->tid))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(live->tallies); i++) {
+		if (live->tallies[i].memory)
+			memory_add(live->tallies[i].memory, sample);
+		if (live->tallies[i].code)
+			code_add(live->tallies[i].code, sample);
+	}
+}
+
+static void age_tallies(struct live *live)
+{
+	struct live_tally *older = &live->tallies[0], *newer = &live->tallies[1];
+
+	newer->intervals++;
+	if (++older->intervals == 2 * FOCUS_GENERATION) {
+		free_tally(older);
+		*older = *newer;
+	}
+	if (older->intervals == FOCUS_GENERATION)
+		*newer = new_tally(live);
+}
+
 int live_drain(struct live *live, struct error *error)
 {
 	struct sample sample;
@@ -164,6 +247,8 @@ int live_drain(struct live *live, struct error *error)
 	while ((more = profile_next(live->profile, &sample, error)) > 0) {
 		if (!sample.event)
 			add_hit(live, &sample);
+		if (live->focus.purpose >= SAMPLING_MEMORY)
+			add_to_tallies(live, &sample);
 		if (sample.branch_count)
 			branches_add(live->older, &sample);
 		if (sample.branch_count && live->newer)
@@ -190,6 +275,7 @@ void live_advance(struct live *live)
 		}
 		live->newer = branches_new(live->symbols);
 	}
+	age_tallies(live);
 	symbols_refresh(live->symbols);
 	if (live->profile->locations.count > MAX_LOCATIONS ||
 	    live->symbols->functions.count > MAX_LOCATIONS || objects->all.count > MAX_OBJECTS ||

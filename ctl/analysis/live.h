@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/branch_table.h"
+#include "analysis/purpose.h"
 #include "profile/source.h"
 
 #define LIVE_ANY (-1)
@@ -11,6 +12,26 @@
 struct live_scope {
 	int cpu; // or LIVE_ANY
 	int tid; // or LIVE_ANY
+};
+
+// What a screen needs of the samples.
+struct live_focus {
+	enum sampling_purpose purpose;
+	struct live_scope scope;
+};
+
+static inline bool live_same_focus(struct live_focus a, struct live_focus b)
+{
+	return a.purpose == b.purpose &&
+	       (a.purpose < SAMPLING_MEMORY ||
+		(a.scope.cpu == b.scope.cpu && a.scope.tid == b.scope.tid));
+}
+
+// What `mem`, or else `annotate` and `ops`, make of the last 10 to 20 intervals.
+struct live_tally {
+	struct memory *memory;
+	struct code *code;
+	unsigned int intervals;
 };
 
 struct live_row {
@@ -39,6 +60,13 @@ void live_free(struct live *live);
 int live_drain(struct live *live, struct error *error);
 // Starts a new interval and forgets the oldest. Call it before an interval's first drain.
 void live_advance(struct live *live);
+
+// Whether the source's events can tell more for a purpose than where the time goes.
+bool live_suits(const struct live *live, enum sampling_purpose purpose);
+// Tallies the samples to come for this focus and no other.
+void live_set_focus(struct live *live, struct live_focus focus);
+// NULL unless the samples are being tallied for this focus. Each drain adds to it.
+const struct live_tally *live_tally(const struct live *live, struct live_focus focus);
 
 // Each replaces `rows` with at most `limit`, hottest first, and returns the scope's samples.
 uint64_t live_functions(struct live *live, struct live_scope scope, size_t limit, live_rows *rows);

@@ -45,3 +45,8 @@ struct memory_table {
 // Names the data of the first `named` loads and lines.
 void memory_table_build(struct memory_table *table, const struct memory *memory, size_t named);
 void memory_table_free(struct memory_table *table);
+
+static inline bool memory_load_is_slow(const struct memory_load *load)
+{
+	return load->summary.wait > 0 || load->summary.level != LEVEL_L1;
+}

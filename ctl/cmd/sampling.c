@@ -166,6 +166,11 @@ struct sampler_request sampling_default(enum sampling_purpose purpose)
 	return (struct sampler_request){ .name = "cycles" };
 }
 
+uint32_t sampling_fields(enum sampling_purpose purpose)
+{
+	return purpose == SAMPLING_MEMORY || purpose == SAMPLING_CODE ? PMUSCOPE_FIELD_MEMORY : 0;
+}
+
 uint32_t sampling_privilege(void)
 {
 	char *lockdown = file_first_line("/sys/kernel/security/lockdown");
@@ -191,15 +196,14 @@ static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 		      const struct sampling_options *options, bool per_process, struct error *error)
 {
 	struct sampler_request usual = sampling_default(purpose);
-	bool addresses =
-		options->addresses || purpose == SAMPLING_MEMORY || purpose == SAMPLING_CODE;
 	struct request request = {
 		.metrics = options->metrics,
 		.per_process = per_process,
 		.imprecise = options->imprecise,
 		.privilege = sampling_privilege(),
 		.fields = (options->callchains ? PMUSCOPE_FIELD_CALLCHAIN : 0) |
-			  (addresses ? PMUSCOPE_FIELD_MEMORY : 0),
+			  (options->addresses ? PMUSCOPE_FIELD_MEMORY : 0) |
+			  sampling_fields(purpose),
 		.branches = options->branches
 				    ?: purpose == SAMPLING_BRANCHES ? PERF_SAMPLE_BRANCH_ANY
 								    : 0,

@@ -2,6 +2,7 @@
 // The options that say what to sample, and the capture that they lead to.
 #pragma once
 
+#include "analysis/purpose.h"
 #include "cmd/capture.h"
 #include "pmu/request.h"
 
@@ -21,21 +22,13 @@ struct sampling_options {
 
 extern const struct option_spec sampling_option_specs[];
 
-// What the samples are for, which picks whatever the options leave open.
-enum sampling_purpose {
-	SAMPLING_TIME,	   // where cycles go
-	SAMPLING_BRANCHES, // every taken branch equally likely to be seen
-	// These take several samplers; see recipes.h.
-	SAMPLING_MEMORY,     // loads and stores with their address, latency and source
-	SAMPLING_CODE,	     // cycles, execution counts, loads and mispredictions together
-	SAMPLING_ARITHMETIC, // execution counts, and floating-point counters to check them
-};
-
 int option_purpose(void *field, const char *text, struct error *error); // by its command's name
 // A prime period for taken branches, shorter by `divisor` than the usual one.
 uint64_t sampling_fixed_period(unsigned int divisor);
 // The sampler for time or branches. SAMPLING_BRANCHES goes with PERF_SAMPLE_BRANCH_ANY.
 struct sampler_request sampling_default(enum sampling_purpose purpose);
+// For request.fields.
+uint32_t sampling_fields(enum sampling_purpose purpose);
 // For request.privilege: user mode only where kernel lockdown allows no more.
 uint32_t sampling_privilege(void);
 // Fills `plan`, to be freed after the capture, and starts it. Says on standard error what it chose.

@@ -95,7 +95,7 @@ static int interact(const struct top_options *options, struct feed *feed, struct
 		while ((request = tui_input(tui)) != TUI_NOTHING) {
 			if (request == TUI_QUIT)
 				return 1;
-			if (feed->obey(feed, request, tui_wants_branches(tui), error))
+			if (feed->obey(feed, request, tui_focus(tui), error))
 				return -1;
 			tui_refresh(tui);
 		}
@@ -112,7 +112,7 @@ static int show_frames(const struct top_options *options, struct feed *feed, str
 	if (!tui)
 		return fail(error, "%s, or use --plain", error->text);
 	result = interact(options, feed, tui, error);
-	branches = tui_wants_branches(tui) && !feed->view.no_branches;
+	branches = tui_focus(tui).purpose == SAMPLING_BRANCHES && !feed->view.no_branches;
 	tui_close(tui);
 	// The screen vanishes with the program, and the user did not choose the moment.
 	if (!result && has_enough(options, &feed->view))

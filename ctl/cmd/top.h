@@ -25,8 +25,8 @@ enum feed_event {
 struct feed {
 	struct view view;
 	enum feed_event (*wait)(struct feed *feed, struct error *error);
-	// Carries out what a key asked for. `branches` is tui_wants_branches().
-	int (*obey)(struct feed *feed, enum tui_request request, bool branches,
+	// Carries out what a key asked for. `focus` is tui_focus().
+	int (*obey)(struct feed *feed, enum tui_request request, struct live_focus focus,
 		    struct error *error);
 	// Frees the feed. Sets the error only if it fails.
 	int (*close)(struct feed *feed, struct error *error);

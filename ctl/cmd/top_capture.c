@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The live feed of `top`. It samples either time or taken branches, and starts a new capture to
-// change between them, to go on after a pause, or to begin a recording with all the mappings.
+// The live feed of `top`. It samples what the screen on show needs, and starts a new capture to
+// change that, to go on after a pause, or to begin a recording with all the mappings.
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include "analysis/meter.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cmd/sampling.h"
+#include "cmd/recipes.h"
 #include "cmd/top.h"
 #include "cmd/top_recorder.h"
 #include "symbols/kernel.h"
@@ -26,9 +26,11 @@ struct live_feed {
 	struct kernel kernel;
 	struct recorder recorder;
 	bool uncore;
-	struct error branches_refused, uncore_refused;
+	enum sampling_purpose refused; // SAMPLING_TIME if none was
+	struct error refusal, uncore_refused;
 
 	// Of the current capture.
+	enum sampling_purpose purpose;
 	struct plan plan;
 	struct capture *capture;
 	struct meter *meter;
@@ -67,54 +69,60 @@ static void stop(struct live_feed *self)
 	self->capture = NULL;
 }
 
-static int build_plan(struct live_feed *self, struct plan *plan, bool branches, struct error *error)
+static int build_plan(struct live_feed *self, struct plan *plan, enum sampling_purpose purpose,
+		      struct error *error)
 {
 	const struct top_options *options = self->options;
-	struct sampler_request sampler =
-		sampling_default(branches ? SAMPLING_BRANCHES : SAMPLING_TIME);
+	struct sampler_request sampler = sampling_default(purpose);
 	struct request request = {
 		.samplers = &sampler,
 		.sampler_count = 1,
-		.metrics = true,
+		// The other two need the counters for themselves.
+		.metrics = purpose != SAMPLING_CODE && purpose != SAMPLING_ARITHMETIC,
 		.uncore = self->uncore,
 		.per_process = capture_follows_processes(&self->target, NULL),
 		.imprecise = options->imprecise,
 		.privilege = sampling_privilege(),
-		.branches = branches ? PERF_SAMPLE_BRANCH_ANY : 0,
+		.fields = sampling_fields(purpose),
+		.branches = purpose == SAMPLING_BRANCHES ? PERF_SAMPLE_BRANCH_ANY : 0,
 	};
 
-	if (!branches) {
+	if (purpose >= SAMPLING_MEMORY)
+		return recipes_plan(plan, purpose, &self->hardware, request,
+				    (struct sampler_request){ 0 }, error);
+	if (purpose == SAMPLING_TIME) {
 		sampler.name = options->event ? options->event : sampler.name;
 		sampler.frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
 	}
 	return plan_build(plan, &self->hardware, &request, error);
 }
 
-static int start_plan(struct live_feed *self, bool branches, struct error *error)
+static int start_plan(struct live_feed *self, enum sampling_purpose purpose, struct error *error)
 {
 	uint64_t now = clock_ns();
 
 	if (self->end_ns)
 		self->target.duration_ns = self->end_ns > now ? self->end_ns - now : 1;
 	plan_free(&self->plan);
-	if (build_plan(self, &self->plan, branches, error))
+	if (build_plan(self, &self->plan, purpose, error))
 		return -1;
+	self->purpose = purpose;
 	self->capture = capture_start(&self->plan, &self->target, NULL, error);
 	return self->capture ? 0 : -1;
 }
 
 // Another program may be using the uncore, which is no reason to show nothing.
-static int start_capture(struct live_feed *self, bool branches, struct error *error)
+static int start_capture(struct live_feed *self, enum sampling_purpose purpose, struct error *error)
 {
 	struct error refusal;
 
-	if (!start_plan(self, branches, error))
+	if (!start_plan(self, purpose, error))
 		return 0;
 	if (!self->plan.uncore.count)
 		return -1;
 	refusal = *error;
 	self->uncore = false;
-	if (start_plan(self, branches, error)) {
+	if (start_plan(self, purpose, error)) {
 		self->uncore = true;
 		return -1;
 	}
@@ -123,16 +131,17 @@ static int start_capture(struct live_feed *self, bool branches, struct error *er
 	return 0;
 }
 
-static int start(struct live_feed *self, bool branches, struct error *error)
+static int start(struct live_feed *self, enum sampling_purpose purpose, struct error *error)
 {
 	struct view *view = &self->feed.view;
 	struct source *source;
 
-	if (start_capture(self, branches, error)) {
-		if (!branches || !self->interactive)
+	if (start_capture(self, purpose, error)) {
+		if (purpose == SAMPLING_TIME || !self->interactive)
 			return -1;
-		error_set(&self->branches_refused, "Unavailable: %s.", error->text);
-		if (start_capture(self, false, error))
+		self->refused = purpose;
+		error_set(&self->refusal, "Unavailable: %s.", error->text);
+		if (start_capture(self, SAMPLING_TIME, error))
 			return -1;
 	}
 	source = recorder_attach(&self->recorder, session_source(capture_session(self->capture)),
@@ -163,31 +172,39 @@ static void forget_exited(struct session_scope *scope)
 		scope->pids.count = kept;
 }
 
-static int restart(struct live_feed *self, bool branches, struct error *error)
+static int restart(struct live_feed *self, enum sampling_purpose purpose, struct error *error)
 {
 	stop(self);
 	forget_exited(&self->target.scope);
-	*self->branches_refused.text = '\0';
-	return start(self, branches, error);
+	self->refused = SAMPLING_TIME;
+	return start(self, purpose, error);
 }
 
-static void describe_state(struct live_feed *self)
+// Why the capture does not take what a screen needs.
+static const char *explain_lack(const struct live_feed *self, enum sampling_purpose purpose)
+{
+	if (self->refused && self->refused == purpose)
+		return self->refusal.text;
+	if (purpose == SAMPLING_CODE && self->options->event)
+		return "Counts, misses and verdicts are not sampled with -e.";
+	if (self->recorder.path)
+		return "This recording keeps to the samples that it began with. Press w to end it.";
+	if (self->feed.view.paused)
+		return "This screen's samples are taken only while it is open. Press Space to go on.";
+	return "Unavailable: this CPU cannot sample what this screen needs.";
+}
+
+static void describe_state(struct live_feed *self, struct live_focus focus)
 {
 	struct view *view = &self->feed.view;
 
+	if (!view->paused)
+		live_set_focus(view->live, live_suits(view->live, focus.purpose)
+						   ? focus
+						   : (struct live_focus){ SAMPLING_TIME });
 	view->recording = self->recorder.path;
-	if (self->plan.branches)
-		view->no_branches = NULL;
-	else if (*self->branches_refused.text)
-		view->no_branches = self->branches_refused.text;
-	else if (view->recording)
-		view->no_branches =
-			"This recording samples time, without branch records. Press w to "
-			"end it.";
-	else
-		view->no_branches =
-			"Branch records are taken only while this screen is open. Press "
-			"Space to go on.";
+	view->no_branches = self->plan.branches ? NULL : explain_lack(self, SAMPLING_BRANCHES);
+	view->no_tally = explain_lack(self, focus.purpose);
 }
 
 static void warn_once(struct live_feed *self)
@@ -268,12 +285,12 @@ static int finish_recording(struct live_feed *self, struct error *error)
 	return recorder_finish(&self->recorder, view->notice, sizeof(view->notice), error);
 }
 
-static int toggle_pause(struct live_feed *self, bool branches, struct error *error)
+static int toggle_pause(struct live_feed *self, enum sampling_purpose purpose, struct error *error)
 {
 	struct view *view = &self->feed.view;
 
 	if (view->paused)
-		return restart(self, branches, error);
+		return restart(self, purpose, error);
 	if (view->recording) {
 		add_notice(view, "A recording cannot pause. Press w to end it.");
 		return 0;
@@ -282,31 +299,37 @@ static int toggle_pause(struct live_feed *self, bool branches, struct error *err
 	return session_stop(capture_session(self->capture), error);
 }
 
-static int toggle_recording(struct live_feed *self, bool branches, struct error *error)
+static int toggle_recording(struct live_feed *self, enum sampling_purpose purpose,
+			    struct error *error)
 {
 	struct error refusal;
 
 	if (self->recorder.path)
 		return finish_recording(self, error);
 	if (!recorder_create(&self->recorder, NULL, &refusal))
-		return restart(self, branches, error);
+		return restart(self, purpose, error);
 	add_notice(&self->feed.view, refusal.text);
 	return 0;
 }
 
-static int obey(struct feed *feed, enum tui_request request, bool branches, struct error *error)
+static int obey(struct feed *feed, enum tui_request request, struct live_focus focus,
+		struct error *error)
 {
 	struct live_feed *self = container_of(feed, struct live_feed, feed);
+	enum sampling_purpose purpose = focus.purpose;
 
+	// Whoever names an event wants to see which instructions cause it.
+	if (purpose == SAMPLING_CODE && self->options->event)
+		purpose = SAMPLING_TIME;
 	if (self->ended)
 		return 0;
-	if ((request == TUI_PAUSE && toggle_pause(self, branches, error)) ||
-	    (request == TUI_RECORD && toggle_recording(self, branches, error)))
+	if ((request == TUI_PAUSE && toggle_pause(self, purpose, error)) ||
+	    (request == TUI_RECORD && toggle_recording(self, purpose, error)))
 		return -1;
-	if (!feed->view.paused && !self->recorder.path && branches != !!self->plan.branches &&
-	    !*self->branches_refused.text && restart(self, branches, error))
+	if (!feed->view.paused && !self->recorder.path && purpose != self->purpose &&
+	    (!self->refused || purpose != self->refused) && restart(self, purpose, error))
 		return -1;
-	describe_state(self);
+	describe_state(self, focus);
 	return 0;
 }
 
@@ -350,12 +373,12 @@ static int begin(struct live_feed *self, struct error *error)
 	    (options->output && recorder_create(&self->recorder, options->output, error)))
 		return -1;
 	kernel_load_running(&self->kernel);
-	if (start(self, options->branches, error))
+	if (start(self, options->branches ? SAMPLING_BRANCHES : SAMPLING_TIME, error))
 		return -1;
 	if (options->target.duration_ns)
 		self->end_ns = session_start_ns(capture_session(self->capture)) +
 			       options->target.duration_ns;
-	describe_state(self);
+	describe_state(self, (struct live_focus){ self->purpose });
 	return 0;
 }
 

@@ -17,6 +17,7 @@ struct replay {
 	const struct top_options *options;
 	bool interactive;
 	struct note_reader reader;
+	struct live_focus focus;
 	uint64_t due_ns;
 };
 
@@ -59,6 +60,7 @@ static int open_file(struct replay *replay, struct error *error)
 	close_file(replay);
 	note_reader_init(&replay->reader, source);
 	view->live = live_new(&replay->reader.relay.source, top_window(replay->interactive));
+	live_set_focus(view->live, replay->focus);
 	view->ended = false;
 	describe_events(replay);
 	return 0;
@@ -99,19 +101,49 @@ static int step(struct replay *replay, struct error *error)
 }
 
 // Samples make sense only after the mappings before them, so the way back is from the start.
-static int step_back(struct replay *replay, struct error *error)
+static int read_again(struct replay *replay, uint64_t intervals, struct error *error)
 {
-	struct view *view = &replay->feed.view;
-	uint64_t wanted = view->frame.number - 1;
 	int result = 1;
 
-	if (view->frame.number < 2 || !replay->reader.relay.source.origin.size)
-		return 0;
 	if (open_file(replay, error))
 		return -1;
-	while (result > 0 && view->frame.number < wanted)
+	while (result > 0 && replay->feed.view.frame.number < intervals)
 		result = step(replay, error);
-	return result;
+	return result < 0 ? -1 : 0;
+}
+
+static int step_back(struct replay *replay, struct error *error)
+{
+	uint64_t number = replay->feed.view.frame.number;
+
+	if (number < 2 || !replay->reader.relay.source.origin.size)
+		return 0;
+	return read_again(replay, number - 1, error);
+}
+
+// Only the screen on show has its samples tallied, so a new one needs them once more.
+static int refocus(struct replay *replay, struct live_focus focus, struct error *error)
+{
+	static const char *const lacks[] = {
+		[SAMPLING_MEMORY] =
+			"This recording has no samples of loads or stores. To save them, press w on this screen of a live view, or use 'pmuscope record --for mem'.",
+		[SAMPLING_CODE] =
+			"This recording has no execution counts or loads. To save them, press w on this screen of a live view, or use 'pmuscope record --for annotate'.",
+		[SAMPLING_ARITHMETIC] =
+			"This recording does not tell how often code ran. To save that, press w on this screen of a live view, or use 'pmuscope record --for ops'.",
+	};
+	struct view *view = &replay->feed.view;
+
+	view->no_tally = lacks[focus.purpose];
+	if (!live_suits(view->live, focus.purpose) || live_tally(view->live, focus))
+		return 0;
+	if (!replay->reader.relay.source.origin.size) {
+		view->no_tally =
+			"This screen reads the recording again, which a pipe does not allow.";
+		return 0;
+	}
+	replay->focus = focus;
+	return read_again(replay, view->ended ? UINT64_MAX : view->frame.number, error);
 }
 
 static enum feed_event wait_for_frame(struct feed *feed, struct error *error)
@@ -134,10 +166,13 @@ static enum feed_event wait_for_frame(struct feed *feed, struct error *error)
 									      : FEED_ENDED;
 }
 
-static int obey(struct feed *feed, enum tui_request request, bool branches, struct error *error)
+static int obey(struct feed *feed, enum tui_request request, struct live_focus focus,
+		struct error *error)
 {
 	struct replay *replay = container_of(feed, struct replay, feed);
 
+	if (request == TUI_SAMPLERS)
+		return refocus(replay, focus, error);
 	if (request == TUI_PAUSE)
 		feed->view.paused = !feed->view.paused;
 	if (request != TUI_EARLIER && request != TUI_LATER)

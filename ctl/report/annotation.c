@@ -55,16 +55,6 @@ static void print_source(struct listing *listing, uint32_t index)
 	free(place);
 }
 
-// A block that no sample saw may still have run.
-static struct figure count_of(const struct annotation *annotation, uint32_t index)
-{
-	double executions = annotation_executions(annotation, index);
-
-	if (!annotation->flow.instructions.at[index].starts_block || isnan(executions))
-		return (struct figure){ "" };
-	return executions > 0 ? figure_amount(executions) : (struct figure){ "-" };
-}
-
 static void print_instruction(struct listing *listing, uint32_t index)
 {
 	const struct annotation *annotation = listing->annotation;
@@ -75,7 +65,7 @@ static void print_instruction(struct listing *listing, uint32_t index)
 	print_source(listing, index);
 	page_line(listing->page, "%6s %6s  %c %" PRIx64 "  %s",
 		  share_of(annotation, annotation->instructions[index].cost).text,
-		  count_of(annotation, index).text, listing->on_chain[index] ? '*' : ' ',
+		  words_runs(annotation, index).text, listing->on_chain[index] ? '*' : ' ',
 		  flow_at(&annotation->flow, index)->address, text);
 	if (words) {
 		free(text);
@@ -117,8 +107,7 @@ static bool mark_chains(struct listing *listing)
 	bool any = false;
 
 	vec_for_each(loop, &listing->annotation->loops) {
-		if (loop->limit != LIMIT_CHAIN && loop->limit != LIMIT_PARALLEL_CHAINS &&
-		    !loop->chases)
+		if (!annotated_chain_matters(loop))
 			continue;
 		vec_for_each(link, &loop->chain.links)
 			any = listing->on_chain[link->instruction] = true;

@@ -96,22 +96,16 @@ static void print_inferred(const struct page *page, const struct annotation *ann
 static void print_loop(const struct page *page, const struct annotation *annotation,
 		       const struct annotated_loop *loop)
 {
-	static const char *const without[2][2] = {
-		{ "", ", without its inner loops" },
-		{ ", without what it calls", ", without its inner loops and what it calls" },
-	};
-	char *place = words_loop_place(annotation, loop),
+	char *title = words_loop_title(annotation, loop),
 	     *verdict = words_verdict(annotation, loop);
 
 	fputc('\n', page->out);
-	page_line(page, "Loop at %s: %s of the function%s%s", place,
-		  figure_percent(loop->time.weight / annotation->time.weight).text,
-		  without[loop->calls][loop->has_inner], loop->thin ? " (thin evidence)" : "");
+	page_line(page, "%s", title);
 	page_paragraph(page, 2, verdict);
 	print_measured(page, loop);
 	print_inferred(page, annotation, loop);
 	free(verdict);
-	free(place);
+	free(title);
 }
 
 static void print_load(const struct page *page, const struct annotation *annotation,

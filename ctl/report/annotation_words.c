@@ -149,3 +149,29 @@ char *words_verdict(const struct annotation *annotation, const struct annotated_
 		return unknown_text(annotation);
 	}
 }
+
+// A block that no sample saw may still have run.
+struct figure words_runs(const struct annotation *annotation, uint32_t index)
+{
+	double executions = annotation_executions(annotation, index);
+
+	if (!annotation->flow.instructions.at[index].starts_block || isnan(executions))
+		return (struct figure){ "" };
+	return executions > 0 ? figure_amount(executions) : (struct figure){ "-" };
+}
+
+char *words_loop_title(const struct annotation *annotation, const struct annotated_loop *loop)
+{
+	static const char *const without[2][2] = {
+		{ "", ", without its inner loops" },
+		{ ", without what it calls", ", without its inner loops and what it calls" },
+	};
+	char *place = words_loop_place(annotation, loop);
+	char *title = format_string(
+		"Loop at %s: %s of the function%s%s", place,
+		figure_percent(loop->time.weight / annotation->time.weight).text,
+		without[loop->calls][loop->has_inner], loop->thin ? " (thin evidence)" : "");
+
+	free(place);
+	return title;
+}

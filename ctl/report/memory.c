@@ -31,7 +31,7 @@ static void print_party(const struct page *page, struct symbols *symbols,
 	free(place);
 }
 
-static void print_parties(const struct page *page, struct symbols *symbols,
+void memory_print_parties(const struct page *page, struct symbols *symbols,
 			  const struct memory_line *line)
 {
 	size_t count = MIN(line->parties.count, SHOWN_PARTIES);
@@ -44,24 +44,31 @@ static void print_parties(const struct page *page, struct symbols *symbols,
 	for (size_t i = 0; i < count; i++)
 		print_party(page, symbols, &line->parties.at[i], columns);
 	if (count < line->parties.count)
-		page_line(page, "  and %zu more; --json has them all", line->parties.count - count);
+		page_line(page, "  and %zu more; mem --json has them all",
+			  line->parties.count - count);
 }
 
-static void print_line(const struct page *page, struct symbols *symbols,
-		       const struct memory_line *line)
+char *memory_line_title(const struct memory_line *line)
 {
 	static const char *const verdicts[] = { [SHARING_TRUE] = "True sharing",
 						[SHARING_FALSE] = "False sharing",
 						[SHARING_BOTH] = "Both true and false sharing" };
-	char *cure = memory_cure(line, symbols), *text;
-	char owner[32] = "the kernel", share[64] = "";
+	char owner[32] = "the kernel";
 
 	if (line->pid)
 		snprintf(owner, sizeof(owner), "process %d", line->pid);
+	return format_string("%s of line %#" PRIx64 " in %s", verdicts[line->sharing],
+			     line->address, owner);
+}
+
+char *memory_line_evidence(const struct memory_line *line)
+{
+	char share[64] = "";
+
 	if (line->share > 0)
 		snprintf(share, sizeof(share), ", %s of all waiting for loads",
 			 figure_percent(line->share).text);
-	text = format_string(
+	return format_string(
 		"%zu threads, from %s to %s%s. %s of %s samples %s.", line->threads,
 		figure_duration((double)line->first_time).text,
 		figure_duration((double)line->last_time).text, share,
@@ -70,13 +77,21 @@ static void print_line(const struct page *page, struct symbols *symbols,
 		line->inferred
 			? "missed L1; none says that another core held the line, so this is inferred"
 			: "took the line from another core");
-	page_line(page, "%s of line %#" PRIx64 " in %s", verdicts[line->sharing], line->address,
-		  owner);
-	page_paragraph(page, 2, text);
-	print_parties(page, symbols, line);
+}
+
+static void print_line(const struct page *page, struct symbols *symbols,
+		       const struct memory_line *line)
+{
+	char *title = memory_line_title(line), *evidence = memory_line_evidence(line);
+	char *cure = memory_cure(line, symbols);
+
+	page_line(page, "%s", title);
+	page_paragraph(page, 2, evidence);
+	memory_print_parties(page, symbols, line);
 	page_paragraph(page, 2, cure);
 	fputc('\n', page->out);
-	free(text);
+	free(title);
+	free(evidence);
 	free(cure);
 }
 
@@ -101,7 +116,7 @@ static void print_loads(const struct page *page, const struct memory_table *tabl
 	size_t count = 0;
 
 	vec_for_each(load, &table->loads) {
-		if (load->summary.wait <= 0 && load->summary.level == LEVEL_L1)
+		if (!memory_load_is_slow(load))
 			continue;
 		if (!count)
 			page_line(page, "Waiting  Samples  Worst loads");

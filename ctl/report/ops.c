@@ -39,28 +39,32 @@ static enum operation columns_of(const struct ops_table *table)
 							     : OPERATION_FP_SQRT;
 }
 
-// WIDTHS means all of them.
+struct figure ops_figure(const struct ops_counts *counts, enum operation operation,
+			 enum width width)
+{
+	double all = ops_sum(counts, operation);
+	double part = width == WIDTHS ? all : counts->operations[operation][width];
+	struct figure figure = { "-" };
+
+	if (part > 0)
+		snprintf(figure.text, sizeof(figure.text), "%c%.20s",
+			 counts->errors[operation] > THIN_ERROR * all ? '?' : '~',
+			 figure_precise(part).text);
+	return figure;
+}
+
 static struct cells cells_of(const struct ops_counts *counts, enum width width,
 			     enum operation columns)
 {
 	struct cells cells = { "" };
 	char *end = cells.text;
 
-	for (enum operation i = 0; i < columns; i++) {
-		double all = ops_sum(counts, i),
-		       part = width == WIDTHS ? all : counts->operations[i][width];
-		char cell[sizeof(struct figure) + 1] = "-";
-
-		if (part > 0)
-			snprintf(cell, sizeof(cell), "%c%s",
-				 counts->errors[i] > THIN_ERROR * all ? '?' : '~',
-				 figure_precise(part).text);
-		end += sprintf(end, "%*s", CELL, cell);
-	}
+	for (enum operation i = 0; i < columns; i++)
+		end += sprintf(end, "%*s", CELL, ops_figure(counts, i, width).text);
 	return cells;
 }
 
-static bool has_width(const struct ops_counts *counts, enum width width, enum operation columns)
+bool ops_has_width(const struct ops_counts *counts, enum width width, enum operation columns)
 {
 	for (enum operation i = 0; i < columns; i++) {
 		if (counts->operations[i][width] > 0)
@@ -69,8 +73,7 @@ static bool has_width(const struct ops_counts *counts, enum width width, enum op
 	return false;
 }
 
-// Of all its operations together.
-static struct figure margin_of(const struct ops_counts *counts)
+struct figure ops_margin(const struct ops_counts *counts)
 {
 	double error = 0, sum = 0;
 
@@ -87,11 +90,11 @@ static void print_counts(const struct page *page, const struct ops_counts *count
 	bool scalar = true;
 
 	page_line(page, "%s%*s  %s", cells_of(counts, WIDTHS, columns).text, CELL,
-		  margin_of(counts).text, name);
+		  ops_margin(counts).text, name);
 	for (enum width width = WIDTH_SCALAR + 1; width < WIDTHS; width++)
-		scalar &= !has_width(counts, width, columns);
+		scalar &= !ops_has_width(counts, width, columns);
 	for (enum width width = 0; !scalar && width < WIDTHS; width++) {
-		if (has_width(counts, width, columns))
+		if (ops_has_width(counts, width, columns))
 			page_line(page, "%s%*s    %s%s", cells_of(counts, width, columns).text,
 				  CELL, "", width_key(width), width > WIDTH_X87 ? "-bit" : "");
 	}
@@ -126,20 +129,29 @@ static void print_checks(const struct page *page, const struct ops_table *table)
 	}
 }
 
-static void print_legend(const struct page *page, const struct ops_table *table)
+char *ops_legend(const struct ops_table *table)
 {
-	char *text = format_string(
+	return format_string(
 		"~ estimated from %s and the decoded code; ? estimated from few samples; - none seen. The margin is the most that sampling should be off by. A vector instruction counts once for each lane. Adds include subtractions, and integer adds include loop counters and addresses.",
 		count_basis_name(table->basis));
+}
 
-	page_paragraph(page, 0, text);
-	free(text);
+char *ops_omission(const struct ops_table *table)
+{
 	if (table->unread_share < 0.005)
-		return;
-	text = format_string("The totals leave out %s of what ran, whose code is unavailable.",
+		return NULL;
+	return format_string("The totals leave out %s of what ran, whose code is unavailable.",
 			     figure_percent(table->unread_share).text);
-	page_paragraph(page, 0, text);
-	free(text);
+}
+
+static void print_legend(const struct page *page, const struct ops_table *table)
+{
+	char *legend = ops_legend(table), *omission = ops_omission(table);
+
+	page_paragraph(page, 0, legend);
+	page_paragraph(page, 0, omission ?: "");
+	free(legend);
+	free(omission);
 }
 
 void ops_print(const struct page *page, const struct ops_table *table, struct symbols *symbols,
@@ -171,7 +183,7 @@ void ops_print(const struct page *page, const struct ops_table *table, struct sy
 			  text_count(table->rows.count - limit).text);
 	if (table->unread_share < 1)
 		page_line(page, "%s%*s  (total)", cells_of(&table->total, WIDTHS, columns).text,
-			  CELL, margin_of(&table->total).text);
+			  CELL, ops_margin(&table->total).text);
 	fputc('\n', page->out);
 	print_checks(page, table);
 	fputc('\n', page->out);

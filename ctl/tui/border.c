@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "tui/keys.h"
 
+#define ROOMY_TABS 83 // columns
+
 void border_title(struct pen pen, const struct view *view)
 {
 	const struct frame *frame = &view->frame;
@@ -75,11 +77,14 @@ void border_health(struct pen pen, const struct view *view)
 
 static void draw_tabs(struct tui *tui, struct pen pen)
 {
+	bool roomy = pen_room(&pen) >= ROOMY_TABS;
+
 	for (int i = 0; i < TABS; i++) {
 		bool shown = screens[i] == tui_place(tui)->screen;
 
 		pen_print(&pen, shown ? STYLE_SELECTED : STYLE_STRONG, " %c", screens[i]->key);
-		pen_print(&pen, shown ? STYLE_SELECTED : STYLE_FAINT, " %s ", screens[i]->name);
+		pen_print(&pen, shown ? STYLE_SELECTED : STYLE_FAINT, " %s%s", screens[i]->name,
+			  roomy || shown ? " " : "");
 		tui->tab_end[i] = pen.x;
 	}
 }

@@ -96,7 +96,7 @@ static void start_search(struct tui *tui, int unused)
 
 static bool on_branches(struct tui *tui)
 {
-	return tui_wants_branches(tui);
+	return tui_place(tui)->screen == &branches_screen;
 }
 
 static void toggle_kinds(struct tui *tui, int unused)
@@ -265,7 +265,7 @@ void keys_draw_help(struct tui *tui, struct area *area)
 	pen = area_line(area);
 	for (int i = 0; i < TABS; i++) {
 		pen_print(&pen, STYLE_ACCENT, " %c", screens[i]->key);
-		pen_print(&pen, STYLE_PLAIN, " %s ", screens[i]->name);
+		pen_print(&pen, STYLE_PLAIN, " %s", screens[i]->name);
 	}
 	area_line(area);
 	area_wrap(

@@ -2,16 +2,17 @@
 // What a screen is, and the state that screens share. To add one, list it in tui.c.
 #pragma once
 
+#include "report/page.h"
 #include "tui/pane.h"
 #include "tui/tui.h"
 
-#define SCREENS 7
-#define TABS 6 // the others are reached only by going down
+#define SCREENS 9
+#define TABS 8 // the others are reached only by going down
 
 struct screen {
 	const char *name;
 	char key;
-	bool branch_records;
+	enum sampling_purpose purpose;
 	// Fills the pane from the view.
 	void (*build)(struct tui *tui, struct pane *pane);
 	void (*draw)(struct tui *tui, struct pane *pane, struct area *area);
@@ -45,6 +46,8 @@ struct tui {
 	struct branch_table branches;
 	VEC(struct branch_row) sites;
 	struct code_listing *listing;
+	struct memory_listing *memory;
+	struct ops_listing *ops;
 	bool all_branches;
 	bool searching;
 	bool helping;
@@ -53,7 +56,7 @@ struct tui {
 
 extern const struct screen *const screens[SCREENS];
 extern const struct screen cpus_screen, threads_screen, functions_screen, topdown_screen,
-	branches_screen, uncore_screen, code_screen;
+	branches_screen, memory_screen, ops_screen, uncore_screen, code_screen;
 
 static inline struct place *tui_place(struct tui *tui)
 {
@@ -68,6 +71,10 @@ void tui_rebuild(struct tui *tui);
 // Shows a screen for the whole machine.
 void tui_switch(struct tui *tui, const struct screen *screen);
 void tui_descend(struct tui *tui, struct place place);
+// What has been tallied for the screen on show, or NULL.
+const struct live_tally *tui_tally(const struct tui *tui);
+// How far back that goes: "12 intervals".
+struct figure tui_tally_span(const struct tui *tui);
 
 // Pieces that the screens share with each other and with the plain text.
 
@@ -82,6 +89,8 @@ void uncore_explain(struct area *area, const struct reading *reading);
 // The row of the place's function, or NULL if it has no samples now.
 const struct live_row *functions_find(struct tui *tui, const struct place *place);
 void code_listing_free(struct code_listing *listing);
+void memory_listing_free(struct memory_listing *listing);
+void ops_listing_free(struct ops_listing *listing);
 // The hottest functions of a place, under a heading.
 void functions_draw(struct tui *tui, const struct place *place, struct area *area);
 // The machine and the scope.

@@ -158,5 +158,5 @@ static void draw(struct tui *tui, struct pane *pane, struct area *area)
 		draw_targets(tui, pane_selection(pane), area);
 }
 
-const struct screen branches_screen = { "Branches", 'b', .branch_records = true, .build = build,
-					.draw = draw };
+const struct screen branches_screen = { "Branches", 'b', .purpose = SAMPLING_BRANCHES,
+					.build = build, .draw = draw };

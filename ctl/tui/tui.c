@@ -6,8 +6,8 @@
 #define MIN_HEIGHT 10
 
 const struct screen *const screens[SCREENS] = {
-	&cpus_screen,	  &threads_screen, &functions_screen, &topdown_screen,
-	&branches_screen, &uncore_screen,  &code_screen,
+	&cpus_screen,	&threads_screen, &functions_screen, &topdown_screen, &branches_screen,
+	&memory_screen, &ops_screen,	 &uncore_screen,    &code_screen,
 };
 
 struct pane *tui_pane(struct tui *tui)
@@ -60,6 +60,8 @@ void tui_close(struct tui *tui)
 	vec_free(&tui->rows);
 	vec_free(&tui->detail_rows);
 	code_listing_free(tui->listing);
+	memory_listing_free(tui->memory);
+	ops_listing_free(tui->ops);
 	vec_free(&tui->sites);
 	branch_table_free(&tui->branches);
 	canvas_free(&tui->canvas);
@@ -93,20 +95,38 @@ void tui_refresh(struct tui *tui)
 	draw(tui);
 }
 
-bool tui_wants_branches(const struct tui *tui)
+struct live_focus tui_focus(const struct tui *tui)
 {
-	return tui->trail[tui->depth].screen->branch_records;
+	const struct place *place = &tui->trail[tui->depth];
+
+	return (struct live_focus){ place->screen->purpose, place->scope };
+}
+
+const struct live_tally *tui_tally(const struct tui *tui)
+{
+	return live_tally(tui->view->live, tui_focus(tui));
+}
+
+struct figure tui_tally_span(const struct tui *tui)
+{
+	const struct live_tally *tally = tui_tally(tui);
+	struct figure span = { "the recording" };
+
+	if (tally && !tui->view->no_counters)
+		snprintf(span.text, sizeof(span.text), "%u interval%s", tally->intervals,
+			 tally->intervals == 1 ? "" : "s");
+	return span;
 }
 
 enum tui_request tui_input(struct tui *tui)
 {
-	bool branches = tui_wants_branches(tui);
+	struct live_focus focus = tui_focus(tui);
 	enum tui_request request = TUI_NOTHING;
 	struct input input;
 
 	while (!request && term_read(&input)) {
 		request = keys_handle(tui, input);
-		if (tui_wants_branches(tui) != branches)
+		if (!live_same_focus(tui_focus(tui), focus))
 			request = TUI_SAMPLERS;
 		// The next key may rely on the layout that this one leads to.
 		if (!request)

@@ -11,7 +11,7 @@ enum tui_request {
 	TUI_RECORD, // or stop recording
 	TUI_EARLIER,
 	TUI_LATER,
-	TUI_SAMPLERS, // tui_wants_branches() has changed
+	TUI_SAMPLERS, // tui_focus() has changed
 };
 
 struct tui;
@@ -22,5 +22,5 @@ void tui_close(struct tui *tui);
 void tui_refresh(struct tui *tui);
 // Handles the keys that are waiting, up to the first that its owner must act on.
 enum tui_request tui_input(struct tui *tui);
-// Branch records cost more than plain samples, so they are wanted only while they are on show.
-bool tui_wants_branches(const struct tui *tui);
+// Other samples cost more than plain ones, so they are wanted only while they are on show.
+struct live_focus tui_focus(const struct tui *tui);

@@ -10,6 +10,7 @@ struct view {
 	struct live *live;
 	const char *event;	 // what the samples are taken on
 	const char *no_branches; // why there are no branch records, or NULL
+	const char *no_tally;	 // why, if live_tally() has none for the screen on show
 	const char *no_counters; // why the frames hold no figures, or NULL
 	const char *no_uncore;	 // why the uncore was not asked for, or NULL
 	const char *replaying;	 // the file being read, or NULL

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/code.h"
 #include "analysis/live.h"
 #include "stream.h"
 #include "symbols/symbols.h"
@@ -67,6 +68,34 @@ static void the_branch_table_follows_a_change(void **state)
 	assert_in_range(table.sites.at[0].taken, 30, 60);
 	assert_int_equal(table.sites.at[0].mispredicted, 0);
 	branch_table_free(&table);
+	live_free(live);
+	vec_free(&stream.words);
+}
+
+static void a_tally_holds_only_its_scope_and_the_recent_past(void **state)
+{
+	struct live_focus focus = { SAMPLING_CODE, { LIVE_ANY, 7 } };
+	struct stream stream;
+	struct live *live;
+
+	stream_init(&stream);
+	live = live_new(&stream.source, 2);
+	assert_null(live_tally(live, focus));
+	live_set_focus(live, focus);
+	for (unsigned int done = 1; done < 100; done++) {
+		const struct live_tally *tally;
+
+		stream_sample(&stream, 7, 0, 0x1000 + done, false);
+		stream_sample(&stream, 8, 0, 0x1000, false);
+		drain(live, &stream);
+		live_advance(live);
+		tally = live_tally(live, focus);
+		assert_int_equal(tally->intervals, done < 10 ? done : 10 + done % 10);
+		assert_int_equal(tally->code->time.samples, tally->intervals);
+		assert_int_equal(tally->code->spots.count, tally->intervals);
+	}
+	live_set_focus(live, (struct live_focus){ SAMPLING_TIME });
+	assert_null(live_tally(live, focus));
 	live_free(live);
 	vec_free(&stream.words);
 }
@@ -139,6 +168,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_cpu_shows_its_own_recent_work),
 		cmocka_unit_test(the_branch_table_follows_a_change),
+		cmocka_unit_test(a_tally_holds_only_its_scope_and_the_recent_past),
 		cmocka_unit_test(code_that_is_generated_later_gets_its_name),
 		cmocka_unit_test(programs_that_come_and_go_are_forgotten),
 	};

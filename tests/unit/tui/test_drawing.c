@@ -88,28 +88,14 @@ static void make_up_frame(struct frame *frame, uint64_t *seed)
 
 static void any_keys_at_any_size(void **state)
 {
-	static const int keys[] = { 'c',
-				    't',
-				    'f',
-				    'd',
-				    'b',
-				    'u',
-				    'a',
-				    'r',
-				    '<',
-				    '>',
-				    '/',
-				    '?',
-				    '\t',
-				    INPUT_ENTER,
-				    INPUT_ESCAPE,
-				    INPUT_BACKSPACE,
-				    INPUT_UP,
-				    INPUT_DOWN,
-				    INPUT_PAGE_DOWN,
-				    INPUT_END,
-				    INPUT_CLICK,
-				    INPUT_CLICK,
+	static const int keys[] = { 'c',	 't',	       'f',
+				    'd',	 'b',	       'm',
+				    'o',	 'u',	       'a',
+				    'r',	 '<',	       '>',
+				    '/',	 '?',	       '\t',
+				    INPUT_ENTER, INPUT_ESCAPE, INPUT_BACKSPACE,
+				    INPUT_UP,	 INPUT_DOWN,   INPUT_PAGE_DOWN,
+				    INPUT_END,	 INPUT_CLICK,  INPUT_CLICK,
 				    0xe6 };
 	struct source source = { .read = read_nothing };
 	struct view view = { .live = live_new(&source, 2), .event = "cycles" };

@@ -2,6 +2,7 @@
 """`top` on the emulated CPUs: verdicts, hot functions, branches, recordings and the screen."""
 import json
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -110,6 +111,35 @@ def test_a_refusal_spares_the_earlier_recording(vm):
     result = vm.run(f"echo old >top.data; {TOP} -e cycels -o top.data", check=False)
     assert result.returncode == 1 and "cycles" in result.stderr
     assert [path.read_text() for path in vm.scratch.iterdir()] == ["old\n"]
+
+
+@on("skylake", "zen4")
+def test_screens_switch_to_the_samples_that_they_need(vm):
+    """The terminal runs in the guest. A screen that never comes is printed, and fails."""
+    screens = vm.run(f"""
+        t() {{ tmux -f /dev/null -S /tmp/top-test "$@"; }}
+        see() {{
+            t send-keys "${{@:2}}"
+            for try in $(seq 40); do
+                sleep 0.1
+                t capture-pane -p >screen
+                if grep -Eq "$1" screen; then cat screen; printf '\\f'; return; fi
+            done
+            cat screen; return 1
+        }}
+        t start-server \\; set -g exit-empty off
+        contend >&- 2>&- &
+        t new-session -d -x 80 -y 24 {shlex.quote(TOP.replace("200ms", "100ms"))}" -p $!"
+        see '% .* contend_loop' f
+        see 'limit is cache misses on' Enter
+        see '[~?][0-9].* contend_loop' o
+        see 'false sharing +counters.0' m
+        kill $!
+        t kill-server""").stdout.split("\f")
+    _, code, ops, memory, _ = screens
+    assert "contend.c:21" in memory and "alignas(64)" in memory, memory
+    assert "estimated from branch records" in ops, ops
+    assert re.search(r"\d+c another core", code) and "cycles an iteration" in code, code
 
 
 def test_the_demo_on_a_terminal(terminal, pmuscope):
