@@ -158,18 +158,31 @@ static struct memory_row load_row(const struct memory_load *load, struct symbols
 	return row;
 }
 
+// The worst come first. A line explains its loads, so it precedes any of about its size.
+static void add_rows(struct memory_listing *listing, const struct memory_table *table)
+{
+	size_t lines = MIN(table->lines.count, MAX_ROWS), line = 0;
+	struct symbols *symbols = table->memory->symbols;
+
+	for (size_t i = 0; i < MIN(table->loads.count, MAX_ROWS); i++) {
+		const struct memory_load *load = &table->loads.at[i];
+
+		while (line < lines && !(table->lines.at[line].share < load->share / 2))
+			vec_push(&listing->rows, line_row(&table->lines.at[line++], symbols));
+		if (memory_load_is_slow(load))
+			vec_push(&listing->rows, load_row(load, symbols));
+	}
+	while (line < lines)
+		vec_push(&listing->rows, line_row(&table->lines.at[line++], symbols));
+}
+
 static struct memory_listing *list_memory(const struct memory *memory, const char *span)
 {
 	struct memory_listing *listing = allocate(1, sizeof(*listing));
 	struct memory_table table;
 
 	memory_table_build(&table, memory, MAX_ROWS);
-	for (size_t i = 0; i < MIN(table.lines.count, MAX_ROWS); i++)
-		vec_push(&listing->rows, line_row(&table.lines.at[i], memory->symbols));
-	for (size_t i = 0; i < MIN(table.loads.count, MAX_ROWS); i++) {
-		if (memory_load_is_slow(&table.loads.at[i]))
-			vec_push(&listing->rows, load_row(&table.loads.at[i], memory->symbols));
-	}
+	add_rows(listing, &table);
 	snprintf(listing->remark, sizeof(listing->remark),
 		 "%zu contended line%s; %s samples in %s%s", table.lines.count,
 		 table.lines.count == 1 ? "" : "s", text_count(memory->loads + memory->stores).text,

@@ -123,7 +123,7 @@ def test_screens_switch_to_the_samples_that_they_need(vm):
             for try in $(seq 40); do
                 sleep 0.1
                 t capture-pane -p >screen
-                if grep -Eq "$1" screen; then cat screen; printf '\\f'; return; fi
+                if grep -Eq "$1" screen; then t capture-pane -p; printf '\\f'; return; fi
             done
             cat screen; return 1
         }}
