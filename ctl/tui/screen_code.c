@@ -223,7 +223,8 @@ static void draw_loop(const struct annotation *annotation, uint32_t index, struc
 {
 	const struct flow *flow = &annotation->flow;
 	const struct annotated_loop *loop = annotation->loops.at;
-	char *title, *verdict, *text, pace[64] = "";
+	struct pen pen = area_line(&area);
+	char *title, *verdict;
 
 	vec_for_each(other, &annotation->loops) {
 		if (other->loop == flow->blocks.at[flow->instructions.at[index].block].loop)
@@ -232,12 +233,9 @@ static void draw_loop(const struct annotation *annotation, uint32_t index, struc
 	title = words_loop_title(annotation, loop);
 	verdict = words_verdict(annotation, loop);
 	if (isfinite(loop->cycles))
-		snprintf(pace, sizeof(pace),
-			 "Measured: %.1f cycles an iteration. Inferred: ", loop->cycles);
-	text = format_string("%s%s", pace, verdict);
-	paint_heading(area_line(&area), title, "");
-	area_wrap(&area, area_height(&area), STYLE_PLAIN, text);
-	free(text);
+		pen_print_right(&pen, STYLE_WARNING, " %.1f cycles an iteration ", loop->cycles);
+	paint_heading(pen, title, "");
+	area_wrap(&area, area_height(&area), STYLE_PLAIN, verdict);
 	free(verdict);
 	free(title);
 }

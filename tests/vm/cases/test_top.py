@@ -131,7 +131,7 @@ def test_screens_switch_to_the_samples_that_they_need(vm):
         contend >&- 2>&- &
         t new-session -d -x 80 -y 24 {shlex.quote(TOP.replace("200ms", "100ms"))}" -p $!"
         see '% .* contend_loop' f
-        see 'limit is cache misses on' Enter
+        see '[0-9]c another core' Enter
         see '[~?][0-9].* contend_loop' o
         see 'false sharing +counters.0' m
         kill $!
@@ -139,7 +139,7 @@ def test_screens_switch_to_the_samples_that_they_need(vm):
     _, code, ops, memory, _ = screens
     assert "contend.c:21" in memory and "alignas(64)" in memory, memory
     assert "estimated from branch records" in ops, ops
-    assert re.search(r"\d+c another core", code) and "cycles an iteration" in code, code
+    assert "cycles an iteration" in code and "The limit is" in code, code
 
 
 def test_the_demo_on_a_terminal(terminal, pmuscope):
