@@ -8,8 +8,14 @@
 
 static struct counts_row *add_row(counts_rows *rows)
 {
-	vec_push(rows, (struct counts_row){ .cpu = -1 });
-	return &rows->at[rows->count - 1];
+	struct counts_row *row;
+
+	// fill_row() sets the rest, which is large.
+	vec_reserve(rows, rows->count + 1);
+	row = &rows->at[rows->count++];
+	row->cpu = -1;
+	row->domain = NULL;
+	return row;
 }
 
 static void fill_row(struct counts_row *row, const struct counts *counts,

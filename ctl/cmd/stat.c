@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // `stat`: counts events and names the bottleneck, once or at intervals.
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -133,7 +134,7 @@ static void print_span(struct stat_run *run, const struct session *session, uint
 	uint64_t stopped_ns = run->printed_ns;
 
 	vec_for_each(cpu, &run->cpus) {
-		cpu->before = cpu->after;
+		memcpy(&cpu->before, &cpu->after, session_counts_size(session));
 		session_counts(session, cpu->cpu, &cpu->after);
 		stopped_ns = MAX(stopped_ns, cpu->after.time_ns);
 	}

@@ -322,6 +322,12 @@ uint64_t session_interval_due(const struct session *session, uint64_t number)
 	       PUBLISH_MARGIN_NS;
 }
 
+size_t session_counts_size(const struct session *session)
+{
+	return offsetof(struct pmuscope_counts, set) +
+	       session->set_count * sizeof(struct pmuscope_set_counts);
+}
+
 static void copy_counts(const struct session *session, int cpu, struct pmuscope_counts *counts)
 {
 	const struct pmuscope_page *page = session->rings[cpu].page;
@@ -329,9 +335,7 @@ static void copy_counts(const struct session *session, int cpu, struct pmuscope_
 
 	do {
 		before = __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE);
-		memcpy(counts, &page->counts,
-		       offsetof(struct pmuscope_counts, set) +
-			       session->set_count * sizeof(counts->set[0]));
+		memcpy(counts, &page->counts, session_counts_size(session));
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	} while (before % 2 || before != __atomic_load_n(&page->sequence, __ATOMIC_RELAXED));
 }

@@ -35,6 +35,8 @@ uint64_t session_start_ns(const struct session *session);
 uint64_t session_interval_due(const struct session *session, uint64_t number);
 // Copies the CPU's latest totals. Sets that the plan does not use are left alone.
 void session_counts(const struct session *session, int cpu, struct pmuscope_counts *counts);
+// How many bytes that copies.
+size_t session_counts_size(const struct session *session);
 // The PMUSCOPE_STATE_* flags of all CPUs together.
 uint32_t session_state(const struct session *session);
 // Side-band records that the kernel had no room for, so that some samples may lack a name.

@@ -11,7 +11,14 @@
 void interval_init(struct interval *interval, const struct plan *plan, uint64_t from_ns,
 		   uint64_t to_ns)
 {
-	memset(interval, 0, sizeof(*interval));
+	// Most plans use a hundredth of the room, and this runs for each CPU in each interval.
+	memset(interval, 0, offsetof(struct interval, cores));
+	memset(interval->uncore, 0, plan->uncore.count * sizeof(*interval->uncore));
+	for (size_t i = 0; i < plan->core_count; i++)
+		memset(&interval->cores[i], 0,
+		       offsetof(struct interval_core, set) +
+			       plan->layout->cores[i].schedule.set_count *
+				       sizeof(*interval->cores[i].set));
 	interval->plan = plan;
 	interval->from_ns = from_ns;
 	interval->to_ns = to_ns;

@@ -55,7 +55,7 @@ class Emulated:
         return self.vm.run(script).stdout
 
     def cost(self, command: str) -> Cost:
-        tally = self.vm.meter(f"{command} 2>/dev/null | tail -n 1")
+        tally = self.vm.meter(f"sh -c '{command} >/dev/null 2>&1'")
         return Cost(tally["user"] + tally["kernel"] + tally["nmi"], tally["nmi"],
                     tally["msr_accesses"])
 
