@@ -98,6 +98,20 @@ void pmu_gen_access(void *address)
 	gen_store(address, &run.virtual[block_add_access()]);
 }
 
+/* Looks no further than the page, where a block ends anyway. */
+static bool is_wide_compare_exchange(CPUX86State *env, const DisasContextBase *db, u64 address)
+{
+	static const u8 prefixes[] = { 0xf0, 0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67 };
+
+	for (int i = 0; i < MAX_INSTRUCTION_BYTES && is_same_page(db, address + 1); i++) {
+		u8 byte = cpu_ldub_code(env, address++);
+
+		if (byte >> 4 != 4 && !memchr(prefixes, byte, sizeof(prefixes)))
+			return byte == 0x0f && cpu_ldub_code(env, address) == 0xc7;
+	}
+	return false;
+}
+
 void pmu_gen_instruction(CPUState *cs, struct DisasContextBase *db, uint64_t end)
 {
 	unsigned int length = MIN(end - db->pc_next, MAX_INSTRUCTION_BYTES);
@@ -106,6 +120,9 @@ void pmu_gen_instruction(CPUState *cs, struct DisasContextBase *db, uint64_t end
 	for (unsigned int i = 0; i < length; i++)
 		code[i] = translator_ldub(cs->env_ptr, db, db->pc_next + i);
 	block_add_instruction(code, length);
+	/* QEMU 7.2's CMPXCHG8B and 16B read flags that are stored only between blocks. */
+	if (is_wide_compare_exchange(cs->env_ptr, db, end))
+		db->max_insns = db->num_insns;
 }
 
 void pmu_gen_finish(void)
