@@ -89,7 +89,7 @@ void output_undo(struct output *output)
 	}
 	if (output->earlier && is_free(output->path))
 		rename(output->earlier, output->path);
-	if (output->older && is_free(output->earlier))
+	if (output->earlier && output->older && is_free(output->earlier))
 		rename(output->older, output->earlier);
 	forget_earlier(output);
 }
