@@ -100,6 +100,8 @@ static void leave(struct pmuscope_cpu *cpu)
 {
 	if (has_global_control(cpu))
 		acknowledge(cpu, msr_read(GLOBAL_STATUS));
+	if (cpu->plan->slots & BIT(PMUSCOPE_SLOT_IBS))
+		pmuscope_ibs_leave(cpu);
 }
 
 static void enter(struct pmuscope_cpu *cpu)
@@ -107,8 +109,10 @@ static void enter(struct pmuscope_cpu *cpu)
 	if (has_global_control(cpu)) {
 		pmuscope_cpu_borrow(cpu, GLOBAL_CONTROL);
 		msr_write(GLOBAL_CONTROL, 0);
+		acknowledge(cpu, msr_read(GLOBAL_STATUS));
 	}
-	leave(cpu);
+	if (cpu->plan->slots & BIT(PMUSCOPE_SLOT_IBS))
+		pmuscope_ibs_enter(cpu);
 }
 
 static void select_counter(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter)

@@ -86,6 +86,17 @@ bool pmuscope_ibs_in_use(void)
 	return msr_read(CONTROL) & CONTROL_ENABLE;
 }
 
+void pmuscope_ibs_enter(struct pmuscope_cpu *cpu)
+{
+	cpu->ibs_found = msr_read(CONTROL);
+}
+
+void pmuscope_ibs_leave(struct pmuscope_cpu *cpu)
+{
+	if (!cpu->ibs_lost && !pmuscope_ibs_in_use())
+		msr_write(CONTROL, cpu->ibs_found);
+}
+
 /* A random head start keeps the period from falling in step with a loop. */
 static void start_period(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter)
 {

@@ -8,6 +8,8 @@
 void pmuscope_ibs_probe(struct pmuscope_caps *caps);
 int pmuscope_ibs_encode(struct pmuscope_event *event, struct netlink_ext_ack *ack);
 bool pmuscope_ibs_in_use(void);
+void pmuscope_ibs_enter(struct pmuscope_cpu *cpu);
+void pmuscope_ibs_leave(struct pmuscope_cpu *cpu);
 void pmuscope_ibs_select(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter);
 void pmuscope_ibs_run(struct pmuscope_cpu *cpu);
 void pmuscope_ibs_pause(struct pmuscope_cpu *cpu);

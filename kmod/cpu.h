@@ -50,6 +50,7 @@ struct pmuscope_cpu {
 	u64 withheld; /* kept off for now: a guest may run */
 	u64 fixed_control;
 	u64 ibs_control;
+	u64 ibs_found;
 	bool ibs_lost; /* to another user */
 	u32 random;
 	struct pmuscope_lbr_stacks *stacks; /* only in call-stack mode */

@@ -8,6 +8,7 @@
 
 #include <asm/asm.h>
 #include <linux/bits.h>
+#include <linux/kernel.h>
 #include <linux/types.h>
 
 #define DEBUGCTL 0x1d9
@@ -53,7 +54,7 @@ static __always_inline void msr_write(u32 msr, u64 value)
 {
 	asm volatile("1: wrmsr\n2:" _ASM_EXTABLE(1b, 2b)
 		     :
-		     : "c"(msr), "a"((u32)value), "d"((u32)(value >> 32))
+		     : "c"(msr), "a"(lower_32_bits(value)), "d"(upper_32_bits(value))
 		     : "memory");
 }
 

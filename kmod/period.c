@@ -66,7 +66,10 @@ void pmuscope_period_check_burst(struct pmuscope_cpu *cpu, struct pmuscope_count
 
 static noinline void throttle(struct pmuscope_cpu *cpu, u64 now)
 {
-	cpu->budget = (struct pmuscope_budget){ .last_exit = now, .window_start = now };
+	/* Most of the debt stands, so the next doubling comes soon if this one is not enough. */
+	cpu->budget = (struct pmuscope_budget){ .debt = cpu->budget.debt / 4 * 3,
+						.last_exit = now,
+						.window_start = now };
 	if (cpu->stretch == MAX_STRETCH) {
 		/* No period helps, so the hardware is at fault. Counts go on; samples cannot. */
 		pmuscope_cpu_flag(cpu, PMUSCOPE_STATE_STORM);

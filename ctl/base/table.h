@@ -66,7 +66,7 @@ void table_free(struct table *table);
 #define table_element(table, vec, key, tag, ...)                               \
 	({                                                                     \
 		uint32_t index_ = table_intern(table, key, tag, (vec)->count); \
-		if (index_ == (vec)->count)                                    \
+		if (index_ >= (vec)->count)                                    \
 			vec_push(vec, __VA_ARGS__);                            \
 		&(vec)->at[index_];                                            \
 	})

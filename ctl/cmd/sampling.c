@@ -15,7 +15,8 @@
 
 #define BRANCH_PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL)
 // Thousandths of a CPU. Whoever names a rate, or asks for dearer samples, gets the module's limit.
-#define DEFAULT_BUDGET 10
+// It leaves a fifth of the promised 1% to the module's ticks and to the tool.
+#define DEFAULT_BUDGET 8
 // What the tightest loop yields; real programs take far fewer branches.
 #define MOST_BRANCH_SAMPLES_A_SECOND 8000
 

@@ -34,8 +34,11 @@ def assert_rates(vm, command):
 
 @on(*WITH_RECORDS)
 def test_rates_match_the_emulator_s_tally(vm):
-    iterations = 8_000_000 if vm.spec.amd or vm.spec.cpu == "haswell" else 4_000_000
-    assert_rates(vm, f"pmuscope branches --json -- taskset -c 0 virtual {iterations}")
+    iterations, rate = 8_000_000 if vm.spec.amd or vm.spec.cpu == "haswell" else 4_000_000, ""
+    if str(vm.spec) not in ("skylake-6.12", "zen4-6.12"):
+        # As many samples from a shorter run.
+        iterations, rate = iterations // 2, "-c 12007 --budget 50"
+    assert_rates(vm, f"pmuscope branches --json {rate} -- taskset -c 0 virtual {iterations}")
 
 
 @on(*WITH_IBS)

@@ -59,6 +59,7 @@ def test_counts_agree_with_perf(vm):
 @on(*BOTH_KERNELS)
 def test_user_and_kernel_add_up(vm):
     command = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none"
+    vm.run(command)  # or only the first of the two runs would read it from the host
     found = counts(stat(vm, f"-e instructions:u,instructions:k,instructions -- {command}"))
     assert found["instructions:u"] + found["instructions:k"] == approx(found["instructions"],
                                                                        rel=0.001)
