@@ -7,7 +7,6 @@ On the emulated CPUs the cost is in instructions. With --native it is this machi
 import argparse
 import functools
 import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -164,27 +163,15 @@ def counting(bench: Emulated) -> Iterator[str]:
     """Every CPU is woken in each interval, so that none gets off by sleeping."""
     cpus = bench.vm.spec.cpus
 
-    def calls() -> int:
-        line = bench.output("grep CAL: /proc/interrupts")
-        return sum(map(int, re.findall(r"\d+", line)))
-
-    def measure(tool: str) -> tuple[Cost, float]:
-        sent = []
-
+    def measure(tool: str) -> Cost:
         def run(intervals: int) -> Cost:
             workload = f"wakers {intervals}"
-            first = calls()
-            cost = bench.cost(f"{tool} -a -A -I 100 {EVENTS} -- {workload}")
-            second = calls()
-            cost -= bench.cost(workload)
-            sent.append(2 * second - first - calls())
-            return cost
+            return bench.cost(f"{tool} -a -A -I 100 {EVENTS} -- {workload}") - bench.cost(workload)
 
-        return marginal(run, 5, 25) / cpus, (sent[1] - sent[2]) / 20 / cpus
+        return marginal(run, 5, 25) / cpus
 
-    (ours, our_calls), (perf, perf_calls) = measure("pmuscope stat"), measure("perf stat")
-    yield row(bench, f"Counting, {cpus} CPUs ({max(our_calls, 0):.1f} IPIs, perf {perf_calls:.1f})",
-              1 / 5, ours, perf)
+    yield row(bench, f"Counting, {cpus} CPUs", 1 / 5, measure("pmuscope stat"),
+              measure("perf stat"))
 
 
 def starting(bench: Bench) -> Iterator[str]:

@@ -237,21 +237,26 @@ def test_a_contended_line_is_snooped(vm):
 UNCORE_READS = {
     "haswell": ["unc_cbo_cache_lookup.any_i", "unc_arb_trk_requests.all"],
     "skylake": ["unc_cbo_cache_lookup.any_i", "unc_arb_trk_requests.data_read"],
-    "icelake": ["unc_arb_trk_requests.rd"],
-    "alderlake": ["unc_arb_trk_requests.rd"],
+    "icelake": ["unc_arb_trk_requests.rd", "cbox_reads"],
+    "alderlake": ["unc_arb_trk_requests.rd", "cbox_reads"],
     "sapphirerapids": [],
     "zen2": ["l3_misses"],
     "zen3": ["l3_misses", "dram_channel_data_controller_0+dram_channel_data_controller_1"],
     "zen4": ["l3_lookup_state.l3_miss", "umc_cas_cmd.rd",
              "local_processor_read_data_beats_cs0+local_processor_read_data_beats_cs1"],
-    "zen5": ["l3_lookup_state.l3_miss", "umc_cas_cmd.rd"],
+    "zen5": ["l3_lookup_state.l3_miss", "umc_cas_cmd.rd", "fabric_reads_0+fabric_reads_1"],
 }
+# perf 6.12 has no names for these, so they go by the codes of the generation before.
+UNNAMED = {"cbox_reads": "uncore_cbox/event=0x34,umask=0x88,name=cbox_reads/",
+           "fabric_reads_0": "amd_df/event=0x1f,umask=0x7fe,name=fabric_reads_0/",
+           "fabric_reads_1": "amd_df/event=0x5f,umask=0x7fe,name=fabric_reads_1/"}
 
 
 @on(*UNCORE_READS)
 def test_uncore_and_energy(vm):
     sums = UNCORE_READS[vm.spec.cpu]
-    events = ["power/energy-pkg/", "duration_time", *"+".join(sums).split("+")]
+    events = ["power/energy-pkg/", "duration_time",
+              *(UNNAMED.get(name, name) for name in "+".join(sums).split("+"))]
     vm.run("modprobe rapl" + ("" if vm.spec.amd or not sums else "; modprobe intel-uncore"))
     counts = referee.stat(vm, f"-a -e {','.join(filter(None, events))} chase 1000000")
     vm.run("modprobe -r rapl intel-uncore")
