@@ -25,8 +25,11 @@
 #define ARCH_ENABLE BIT_ULL(0)
 #define ARCH_CALL_STACK BIT_ULL(3)
 
-#define INFO_CYCLES_VALID BIT_ULL(60)
-#define INFO_TYPE_SHIFT 56
+/* In the top byte of an architectural info register. */
+#define INFO_MISPREDICTED BIT(7)
+#define INFO_CYCLES_VALID BIT(4)
+#define INFO_TYPE GENMASK(3, 0)
+#define BRANCH_CYCLES (0xffffU << BRANCH_CYCLES_SHIFT)
 
 /* The formats of PERF_CAPABILITIES. Those without an info register keep flags in the addresses. */
 enum {
@@ -56,13 +59,23 @@ static __always_inline u64 ring_flags(u64 info)
 	return BRANCH_FLAGS(info >> 63) | (info & 0xffff) << BRANCH_CYCLES_SHIFT;
 }
 
-static __always_inline u64 arch_flags(u64 info)
+/* The flags for each top byte, with ones where its cycles count. */
+static u32 arch_table[256] __read_mostly;
+
+static void fill_arch_table(void)
 {
 	static const u8 types[16] = { PERF_BR_COND,	PERF_BR_IND,  PERF_BR_UNCOND,
 				      PERF_BR_IND_CALL, PERF_BR_CALL, PERF_BR_RET };
 
-	return ring_flags(info & INFO_CYCLES_VALID ? info : info & ~0xffffULL) |
-	       (u64)types[info >> INFO_TYPE_SHIFT & 15] << BRANCH_TYPE_SHIFT;
+	for (u32 top = 0; top < ARRAY_SIZE(arch_table); top++)
+		WRITE_ONCE(arch_table[top], BRANCH_FLAGS(top & INFO_MISPREDICTED) |
+						    (top & INFO_CYCLES_VALID ? BRANCH_CYCLES : 0) |
+						    types[top & INFO_TYPE] << BRANCH_TYPE_SHIFT);
+}
+
+static __always_inline u64 arch_flags(u64 info)
+{
+	return ((u32)info << BRANCH_CYCLES_SHIFT | ~BRANCH_CYCLES) & arch_table[info >> 56];
 }
 
 static u64 *ring_read_with_info(struct pmuscope_cpu *cpu, const void *data, u64 *out)
@@ -140,9 +153,9 @@ static void ring_restore(struct pmuscope_cpu *cpu, const u64 *entries, u32 count
 
 static u64 *arch_read(struct pmuscope_cpu *cpu, const void *data, u64 *out)
 {
-	u32 branches = cpu->config->branches;
+	u32 branches = cpu->config->branches, depth = cpu->caps.branch_depth;
 
-	for (u32 i = 0; i < cpu->caps.branch_depth; i++) {
+	for (u32 i = 0; i < depth; i++) {
 		u64 from = msr_read(ARCH_FROM + i);
 
 		if (!from)
@@ -153,16 +166,23 @@ static u64 *arch_read(struct pmuscope_cpu *cpu, const void *data, u64 *out)
 	return out;
 }
 
-u64 *pmuscope_intel_lbr_read_copy(struct pmuscope_cpu *cpu, const void *data, u64 *out)
+static __always_inline u64 *read_copy(struct pmuscope_cpu *cpu, const u64 *entry, u64 *out,
+				      bool arch)
 {
-	const u64 *entry = data, *end = entry + 3 * cpu->caps.branch_depth;
-	bool arch = cpu->caps.lbr_format == FORMAT_ARCH;
+	const u64 *end = entry + 3 * cpu->caps.branch_depth;
 	u32 branches = cpu->config->branches;
 
 	for (; entry < end && entry[0]; entry += 3)
 		out = pmuscope_sample_branch(branches, out, entry[0], entry[1],
 					     arch ? arch_flags(entry[2]) : ring_flags(entry[2]));
 	return out;
+}
+
+/* A loop for each format keeps the choice out of it. */
+u64 *pmuscope_intel_lbr_read_copy(struct pmuscope_cpu *cpu, const void *data, u64 *out)
+{
+	return cpu->caps.lbr_format == FORMAT_ARCH ? read_copy(cpu, data, out, true)
+						   : read_copy(cpu, data, out, false);
 }
 
 static bool arch_works(void)
@@ -225,6 +245,7 @@ static void probe_arch(struct pmuscope_caps *caps)
 	/* Records are of no use without the privilege and kind filters and the mispredict flag. */
 	if (!depths || (filters & 3) != 3 || !(fields & BIT(0)) || !msr_exists(ARCH_CONTROL))
 		return;
+	fill_arch_table();
 	caps->lbr = &arch;
 	caps->lbr_format = FORMAT_ARCH;
 	caps->branch_depth = 8 * fls(depths);

@@ -3,8 +3,10 @@
 #include "analysis/counts.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 static struct counts_row *add_row(counts_rows *rows)
 {
@@ -28,7 +30,8 @@ static void fill_row(struct counts_row *row, const struct counts *counts,
 		if (count->uncore && row != &counts->total && !row->domain)
 			count->total.unavailable = "the cores share it";
 	}
-	metrics_compute(interval, &row->metrics);
+	if (row->cpu < 0 || !counts->bare_cpus)
+		metrics_compute(interval, &row->metrics);
 }
 
 // Starts the interval again, with only the CPUs of a set, or with all for NULL.
@@ -70,7 +73,7 @@ static void measure_cpus(struct counts *counts, struct interval *interval,
 			continue;
 		row = add_row(&counts->cpus);
 		row->cpu = cpu->cpu;
-		snprintf(row->name, sizeof(row->name), "%d", cpu->cpu);
+		stpcpy(row->name, text_decimal(cpu->cpu, 0).text);
 		interval_init(interval, interval->plan, interval->from_ns, interval->to_ns);
 		interval_add(interval, cpu->cpu, &cpu->before, &cpu->after);
 		fill_row(row, counts, interval);
@@ -84,6 +87,7 @@ void counts_measure(struct counts *counts, const snapshot_list *cpus, uint64_t s
 
 	counts->time = (double)(to_ns - start_ns) / NS_PER_SECOND;
 	counts->seconds = (double)(to_ns - from_ns) / NS_PER_SECOND;
+	counts->total.cpu = -1;
 	counts->kinds.count = counts->cpus.count = counts->uncore.count = 0;
 	interval_init(&interval, counts->plan, from_ns, to_ns);
 	gather(&interval, cpus, NULL);

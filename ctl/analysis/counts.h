@@ -32,6 +32,7 @@ struct counts {
 	name_list labels;  // of the events
 	domain_list domains;
 	bool per_cpu;
+	bool bare_cpus; // their rows need no metrics
 
 	double time, seconds; // the span's end since the start, and its length
 	struct counts_row total;

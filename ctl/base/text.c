@@ -4,6 +4,7 @@
 
 #include <langinfo.h>
 #include <limits.h>
+#include <math.h>
 #include <stdbool.h>
 #include <string.h>
 #include <wchar.h>
@@ -39,11 +40,21 @@ static struct glyph glyph_at(const char *text)
 	return (struct glyph){ bytes, wcwidth(c), true };
 }
 
+// Most text is all of this kind, and needs neither the locale nor a copy.
+static int plain_length(const char *text)
+{
+	int length = 0;
+
+	while (text[length] >= ' ' && text[length] < 0x7f)
+		length++;
+	return length;
+}
+
 int text_width(const char *text)
 {
-	int columns = 0;
+	int columns = plain_length(text);
 
-	while (*text) {
+	for (text += columns; *text;) {
 		struct glyph glyph = glyph_at(text);
 
 		columns += glyph.columns;
@@ -83,24 +94,64 @@ char *text_fit(const char *text, int columns)
 	return copy_columns(text, columns - 1, strcmp(nl_langinfo(CODESET), "UTF-8") ? "~" : "…");
 }
 
-void text_print(FILE *out, const char *text, int columns)
+void text_pad(FILE *out, int columns)
 {
-	char *safe = columns ? text_fit(text, columns) : text_safe(text);
-
-	fprintf(out, "%s%*s", safe, columns ? columns - text_width(safe) : 0, "");
-	free(safe);
+	while (columns-- > 0)
+		putc_unlocked(' ', out);
 }
 
+void text_print(FILE *out, const char *text, int columns)
+{
+	int width = plain_length(text);
+
+	if (!text[width] && (!columns || width <= columns)) {
+		fwrite_unlocked(text, 1, width, out);
+	} else {
+		char *safe = columns ? text_fit(text, columns) : text_safe(text);
+
+		fputs_unlocked(safe, out);
+		width = columns ? text_width(safe) : 0;
+		free(safe);
+	}
+	text_pad(out, columns - width);
+}
+
+// These two run for each figure of each interval, where printf() would be most of the work.
 struct count_text text_count(unsigned long long count)
 {
 	struct count_text result = { 0 };
-	char digits[24], *end = result.text;
-	int length = snprintf(digits, sizeof(digits), "%llu", count);
+	char backwards[sizeof(result.text)], *end = result.text;
+	size_t length = 0;
 
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*end++ = ',';
-		*end++ = digits[i];
+	do {
+		if (length % 4 == 3)
+			backwards[length++] = ',';
+		backwards[length++] = (char)('0' + count % 10);
+	} while (count /= 10);
+	while (length)
+		*end++ = backwards[--length];
+	return result;
+}
+
+struct count_text text_decimal(double number, int decimals)
+{
+	static const double scales[] = { 1, 10, 100, 1000 };
+	// The product is exact in this type, so that it rounds as printf() would.
+	long double scaled = (long double)number * scales[decimals];
+	struct count_text result = { 0 };
+	char backwards[sizeof(result.text)], *end = result.text;
+	int length = 0;
+
+	if (signbit(number) || !(scaled < 1e18)) {
+		snprintf(end, sizeof(result.text), "%.*f", decimals, number);
+		return result;
 	}
+	for (long long rest = llrintl(scaled); rest || length <= decimals; rest /= 10) {
+		if (length && length == decimals)
+			backwards[length++] = '.';
+		backwards[length++] = (char)('0' + rest % 10);
+	}
+	while (length)
+		*end++ = backwards[--length];
 	return result;
 }

@@ -12,6 +12,8 @@ int text_width(const char *text);
 char *text_fit(const char *text, int columns);
 // Prints text_fit() padded to exactly `columns`; with 0, all of text_safe().
 void text_print(FILE *out, const char *text, int columns);
+// Prints that many spaces, if it is more than 0.
+void text_pad(FILE *out, int columns);
 
 struct count_text {
 	char text[28];
@@ -19,3 +21,5 @@ struct count_text {
 
 // 1234567 as "1,234,567". The result lives to the end of the statement: text_count(n).text.
 struct count_text text_count(unsigned long long count);
+// As "%.*f" would, with up to 3 decimals.
+struct count_text text_decimal(double number, int decimals);

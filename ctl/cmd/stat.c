@@ -120,6 +120,7 @@ static void prepare_counts(struct stat_run *run, const struct session *session, 
 	run->counts.machine = run->machine.name;
 	run->counts.scope = run->scope;
 	run->counts.per_cpu = run->options->per_cpu;
+	run->counts.bare_cpus = !run->request.metrics && !run->options->json;
 	if (run->request.uncore && run->plan.uncore.count)
 		domains_find(&run->counts.domains, &run->plan, session_cpus(session));
 	vec_reserve(&run->cpus, cpuset_count(session_cpus(session)));

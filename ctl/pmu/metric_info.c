@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // What each metric is called, and how its numbers are written.
-#include <stdio.h>
+#include <string.h>
 
+#include "base/text.h"
 #include "pmu/metrics.h"
 
 const struct metric_info metric_info[METRICS] = {
@@ -72,7 +73,7 @@ const struct metric_info metric_info[METRICS] = {
 
 char *metric_format(enum metric metric, double number, char text[static 32])
 {
-	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
+	static const char *const prefixes[] = { " ", " k", " M", " G", " T" };
 	static const char *const symbols[] = { [UNIT_HERTZ] = "Hz",
 					       [UNIT_PER_SECOND] = "/s",
 					       [UNIT_BYTES_PER_SECOND] = "B/s",
@@ -81,14 +82,16 @@ char *metric_format(enum metric metric, double number, char text[static 32])
 	size_t prefix = 0;
 
 	if (unit == UNIT_NUMBER) {
-		snprintf(text, 32, "%.2f", number);
+		stpcpy(text, text_decimal(number, 2).text);
 	} else if (unit == UNIT_SHARE) {
-		snprintf(text, 32, "%.1f%%", 100 * number);
+		stpcpy(stpcpy(text, text_decimal(100 * number, 1).text), "%");
 	} else {
+		char *end;
+
 		for (; number >= 999.5 && prefix + 1 < ARRAY_SIZE(prefixes); prefix++)
 			number /= 1000;
-		snprintf(text, 32, "%.*f %s%s", (number < 9.995) + (number < 99.95), number,
-			 prefixes[prefix], symbols[unit]);
+		end = stpcpy(text, text_decimal(number, (number < 9.995) + (number < 99.95)).text);
+		stpcpy(stpcpy(end, prefixes[prefix]), symbols[unit]);
 	}
 	return text;
 }

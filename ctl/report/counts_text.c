@@ -13,6 +13,21 @@ enum {
 	BAR_WIDTH = 30,
 };
 
+// What is printed in every interval goes through these two, at a tenth of the cost of fprintf().
+#define put(out, ...) put_all(out, (const char *const[]){ __VA_ARGS__, NULL })
+
+static void put_all(FILE *out, const char *const *texts)
+{
+	for (; *texts; texts++)
+		fputs_unlocked(*texts, out);
+}
+
+static void put_right(FILE *out, const char *text, int columns)
+{
+	text_pad(out, columns - (int)strlen(text));
+	put(out, text);
+}
+
 static struct count_text format_count(const struct count *count)
 {
 	struct count_text text = { "unavailable" };
@@ -28,7 +43,8 @@ static struct count_text format_count(const struct count *count)
 
 static void print_count(FILE *out, const char *label, const struct count *count)
 {
-	fprintf(out, "%*s  ", FIGURE_WIDTH, format_count(count).text);
+	put_right(out, format_count(count).text, FIGURE_WIDTH);
+	text_pad(out, 2);
 	text_print(out, label, 0);
 	if (count->total.unavailable)
 		fprintf(out, ": %s", count->total.unavailable);
@@ -37,7 +53,7 @@ static void print_count(FILE *out, const char *label, const struct count *count)
 			MAX(20 - text_width(label), 0), "", fmin(100 * count->coverage, 99));
 	if (count->only && !count->total.unavailable)
 		fprintf(out, "  (%s only)", count->only);
-	fputc('\n', out);
+	putc_unlocked('\n', out);
 }
 
 static void print_metric(FILE *out, const struct metrics *metrics, enum metric metric)
@@ -45,12 +61,13 @@ static void print_metric(FILE *out, const struct metrics *metrics, enum metric m
 	const struct value *value = &metrics->value[metric];
 	char text[32];
 
+	put_right(out,
+		  value->unavailable ? "unavailable" : metric_format(metric, value->number, text),
+		  FIGURE_WIDTH);
+	put(out, "  ", metric_info[metric].label);
 	if (value->unavailable)
-		fprintf(out, "%*s  %s: %s\n", FIGURE_WIDTH, "unavailable",
-			metric_info[metric].label, value->unavailable);
-	else
-		fprintf(out, "%*s  %s\n", FIGURE_WIDTH, metric_format(metric, value->number, text),
-			metric_info[metric].label);
+		put(out, ": ", value->unavailable);
+	putc_unlocked('\n', out);
 }
 
 // What was not asked for is shown if it follows from the events, but is not missed.
@@ -72,8 +89,8 @@ static void print_share(FILE *out, const struct metrics *metrics, enum metric me
 	fprintf(out, "%*s  %-*s", FIGURE_WIDTH, metric_format(metric, share, text), bar ? 28 : 0,
 		metric_info[metric].label);
 	while (bar--)
-		fputc('#', out);
-	fputc('\n', out);
+		putc_unlocked('#', out);
+	putc_unlocked('\n', out);
 }
 
 static void print_halves(FILE *out, const struct metrics *metrics, enum metric parent)
@@ -126,7 +143,7 @@ static void print_verdict(FILE *out, const struct verdict *verdict)
 	if (verdict->bottleneck >= BOTTLENECK_RETIRING)
 		fprintf(out, " (%s%s)", metric_info[bottleneck_metric(verdict->bottleneck)].label,
 			verdict->estimated ? ", estimated" : "");
-	fputc('\n', out);
+	putc_unlocked('\n', out);
 	print_wrapped(out, verdict->detail);
 }
 
@@ -137,7 +154,7 @@ static void print_row(FILE *out, const struct counts *counts, const struct count
 
 	for (size_t i = 0; i < counts->labels.count; i++)
 		print_count(out, counts->labels.at[i], &row->counts[i]);
-	fputc('\n', out);
+	putc_unlocked('\n', out);
 	// Kinds of core share no ratios, so a hybrid machine's total has none.
 	if (row == &counts->total && counts->kinds.count) {
 		print_metrics(out, metrics, METRIC_CPUS_BUSY, METRIC_CPUS_BUSY, asked);
@@ -151,40 +168,47 @@ static void print_row(FILE *out, const struct counts *counts, const struct count
 }
 
 static void print_cpu(FILE *out, const struct counts *counts, const struct counts_row *row,
-		      const int *widths)
+		      const struct count_text *cells, const int *widths)
 {
 	const struct verdict *verdict = &row->metrics.verdict;
 
-	fprintf(out, "%4s", row->name);
+	put_right(out, row->name, 4);
 	for (size_t i = 0; i < counts->labels.count; i++) {
 		const struct count *count = &row->counts[i];
 
-		fprintf(out, " %*s%c", widths[i], format_count(count).text,
-			count->coverage < 1 && !count->total.unavailable ? '~' : ' ');
+		put_right(out, cells[i].text, 1 + widths[i]);
+		putc_unlocked(count->coverage < 1 && !count->total.unavailable ? '~' : ' ', out);
 	}
 	if (counts->request->metrics)
-		fprintf(out, " %s%s", verdict->words, verdict->estimated ? " (estimated)" : "");
-	fputc('\n', out);
+		put(out, " ", verdict->words, verdict->estimated ? " (estimated)" : "");
+	putc_unlocked('\n', out);
 }
 
 static void print_cpus(FILE *out, const struct counts *counts)
 {
+	size_t columns = counts->labels.count;
+	struct count_text *cells = reallocate(NULL, counts->cpus.count * columns, sizeof(*cells));
 	int widths[REQUEST_MAX_EVENTS];
 
-	fputs("\nEach CPU (~ is scaled up from part of the time):\n CPU", out);
-	for (size_t i = 0; i < counts->labels.count; i++) {
+	put(out, "\nEach CPU (~ is scaled up from part of the time):\n CPU");
+	for (size_t i = 0; i < columns; i++) {
 		int label = text_width(counts->labels.at[i]);
 
 		widths[i] = label;
-		vec_for_each(row, &counts->cpus)
-			widths[i] = MAX(widths[i], (int)strlen(format_count(&row->counts[i]).text));
-		fprintf(out, " %*s", widths[i] - label, "");
+		for (size_t row = 0; row < counts->cpus.count; row++) {
+			struct count_text *cell = &cells[row * columns + i];
+
+			*cell = format_count(&counts->cpus.at[row].counts[i]);
+			widths[i] = MAX(widths[i], (int)strlen(cell->text));
+		}
+		text_pad(out, 1 + widths[i] - label);
 		text_print(out, counts->labels.at[i], 0);
-		fputc(' ', out);
+		putc_unlocked(' ', out);
 	}
 	fputs(counts->request->metrics ? " bottleneck\n" : "\n", out);
-	vec_for_each(row, &counts->cpus)
-		print_cpu(out, counts, row, widths);
+	for (size_t row = 0; row < counts->cpus.count; row++)
+		print_cpu(out, counts, &counts->cpus.at[row], cells + row * columns, widths);
+	free(cells);
 }
 
 static void print_domain(FILE *out, const struct counts_row *row, bool asked)
@@ -203,12 +227,12 @@ static void print_domain(FILE *out, const struct counts_row *row, bool asked)
 
 void counts_print(FILE *out, const struct counts *counts)
 {
-	fputc('\n', out);
+	putc_unlocked('\n', out);
 	text_print(out, counts->scope, 0);
-	fprintf(out, " on %s, ", counts->machine);
+	put(out, " on ", counts->machine, ", ");
 	if (counts->time > counts->seconds)
-		fprintf(out, "from %.3f to ", counts->time - counts->seconds);
-	fprintf(out, "%.3f s:\n\n", counts->time);
+		put(out, "from ", text_decimal(counts->time - counts->seconds, 3).text, " to ");
+	put(out, text_decimal(counts->time, 3).text, " s:\n\n");
 	print_row(out, counts, &counts->total);
 	vec_for_each(row, &counts->kinds) {
 		fprintf(out, "\n%s:\n\n", row->name);
