@@ -28,6 +28,7 @@ int pmuscope_claim_init(void)
 {
 	struct file_system_type *proc = get_fs_type("proc");
 	struct vfsmount *mount;
+	struct file *file;
 
 	if (!proc)
 		return 0;
@@ -35,12 +36,12 @@ int pmuscope_claim_init(void)
 	module_put(proc->owner);
 	if (IS_ERR(mount))
 		return PTR_ERR(mount);
-	/* It is absent or read-only where there is no watchdog. */
-	watchdog = file_open_root_mnt(mount, "sys/kernel/nmi_watchdog", O_RDWR, 0);
-	if (IS_ERR(watchdog))
-		watchdog = NULL;
+	file = file_open_root_mnt(mount, "sys/kernel/nmi_watchdog", O_RDWR, 0);
 	mntput(mount);
-	return 0;
+	if (!IS_ERR(file))
+		watchdog = file;
+	/* It is absent or read-only where there is no watchdog. */
+	return file == ERR_PTR(-ENOMEM) ? -ENOMEM : 0;
 }
 
 void pmuscope_claim_exit(void)
