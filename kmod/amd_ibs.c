@@ -237,30 +237,35 @@ static void read_memory(struct pmuscope_sample *sample, u64 data)
 	sample->source = source | (source & PERF_MEM_S(SNOOP, HITM) ? 0 : PERF_MEM_S(SNOOP, NA));
 }
 
+static noinline void write_in_full(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter,
+				   struct pt_regs *regs, u64 ip, u64 data)
+{
+	u64 op[2] = { ip, data };
+	struct pmuscope_sample sample = {
+		.ip = ip, .exact = true, .regs = regs, .branches = read_branch, .branch_data = op
+	};
+
+	if (cpu->config->fields & PMUSCOPE_FIELD_MEMORY)
+		read_memory(&sample, data);
+	sample.time_ns = ktime_get_mono_fast_ns();
+	pmuscope_sample_write(cpu, counter, &sample);
+}
+
 static void take_sample(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter,
 			struct pt_regs *regs)
 {
-	u64 op[2] = { msr_read(RIP) };
-	struct pmuscope_sample sample = {
-		.ip = op[0], .exact = true, .regs = regs, .branches = read_branch, .branch_data = op
-	};
-
+	u64 ip = msr_read(RIP);
 	/* The op's own address decides, since the NMI may have struck in the other mode. */
-	if (!pmuscope_sample_wanted(counter->event, sample.ip)) {
+	u64 data = pmuscope_sample_wanted(counter->event, ip) ? msr_read(DATA) : DATA_RIP_INVALID;
+
+	if (data & DATA_RIP_INVALID)
 		pmuscope_ring_tally(cpu->ring, filtered, 1);
-		return;
-	}
-	op[1] = msr_read(DATA);
-	if (op[1] & DATA_RIP_INVALID) {
-		pmuscope_ring_tally(cpu->ring, filtered, 1);
-	} else if (!pmuscope_is_kernel(sample.ip) && cpu->task != current) {
+	else if (!pmuscope_is_kernel(ip) && cpu->task != current)
 		pmuscope_ring_tally(cpu->ring, skidded, 1);
-	} else {
-		if (cpu->config->fields & PMUSCOPE_FIELD_MEMORY)
-			read_memory(&sample, op[1]);
-		sample.time_ns = ktime_get_mono_fast_ns();
-		pmuscope_sample_write(cpu, counter, &sample);
-	}
+	else if (pmuscope_sample_is_plain(cpu))
+		pmuscope_sample_write_plain(cpu, counter, ip, true);
+	else
+		write_in_full(cpu, counter, regs, ip, data);
 }
 
 int pmuscope_ibs_interrupt(struct pmuscope_cpu *cpu, struct pt_regs *regs)

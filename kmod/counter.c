@@ -139,8 +139,9 @@ u32 pmuscope_counter_stale(struct pmuscope_cpu *cpu)
 	return stale;
 }
 
-bool pmuscope_counter_overflow(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter,
-			       struct pt_regs *regs)
+/* On AMD's older cores, whose kernels guard each return, a call is a tenth of our handler. */
+static __always_inline bool overflow(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter,
+				     struct pt_regs *regs)
 {
 	const struct pmuscope_event *event = counter->event;
 	u64 past = read_register(event);
@@ -163,6 +164,12 @@ bool pmuscope_counter_overflow(struct pmuscope_cpu *cpu, struct pmuscope_counter
 	return true;
 }
 
+bool pmuscope_counter_overflow(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter,
+			       struct pt_regs *regs)
+{
+	return overflow(cpu, counter, regs);
+}
+
 void pmuscope_counter_gate(struct pmuscope_cpu *cpu, bool open)
 {
 	for_each_bit(slot, cpu->enabled & GENERAL_SLOTS) {
@@ -180,8 +187,7 @@ int pmuscope_counter_poll(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 	int serviced = 0;
 
 	for_each_bit(bit, cpu->armed)
-		serviced +=
-			pmuscope_counter_overflow(cpu, cpu->slots[pmuscope_pmu_slot(bit)], regs);
+		serviced += overflow(cpu, cpu->slots[pmuscope_pmu_slot(bit)], regs);
 	if (serviced)
 		pmuscope_nmi_unmask();
 	return serviced;

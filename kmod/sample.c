@@ -59,42 +59,47 @@ void pmuscope_sample_report_throttle(struct pmuscope_cpu *cpu, u32 type)
 		write_notice(cpu, type, 0);
 }
 
-static __always_inline u32 largest_sample(const struct pmuscope_cpu *cpu)
+/* A loss is told only together with a sample, and room is always left to tell the last. */
+static noinline u64 *reserve_after_loss(struct pmuscope_cpu *cpu, u32 room)
 {
-	u32 words = MAX_SAMPLE_WORDS;
-
-	if (cpu->config->fields & PMUSCOPE_FIELD_CALLCHAIN)
-		words += MAX_CALLCHAIN_WORDS;
-	if (cpu->config->branches)
-		words += 1 + 3 * (cpu->caps.branch_depth ?: 1);
-	return words * WORD;
-}
-
-void pmuscope_sample_write(struct pmuscope_cpu *cpu, const struct pmuscope_counter *counter,
-			   const struct pmuscope_sample *sample)
-{
-	const struct pmuscope_config *config = cpu->config;
-	const struct pmuscope_event *event = counter->event;
 	struct pmuscope_ring *ring = cpu->ring;
-	u32 room = largest_sample(cpu);
-	u64 *record, *out;
+	u64 *record;
 
-	/* A loss is told only together with a sample, and room is always left to tell the last. */
-	if (unlikely(ring->unreported) &&
-	    pmuscope_ring_reserve(ring, room + 2 * MAX_NOTICE_WORDS * WORD))
+	if (pmuscope_ring_reserve(ring, room + MAX_NOTICE_WORDS * WORD))
 		pmuscope_sample_report_losses(cpu);
-	record = pmuscope_ring_reserve(ring, room + MAX_NOTICE_WORDS * WORD);
-	if (unlikely(!record || ring->unreported)) {
+	record = ring->unreported ? NULL : pmuscope_ring_reserve(ring, room);
+	if (!record) {
 		ring->unreported++;
 		pmuscope_ring_tally(ring, lost, 1);
-		return;
+	}
+	return record;
+}
+
+/* Inlined, so that the commonest samples, with no fields and no branches, have code of their own.
+ */
+static __always_inline void write_sample(struct pmuscope_cpu *cpu,
+					 const struct pmuscope_counter *counter,
+					 const struct pmuscope_sample *sample, u32 fields,
+					 bool branches)
+{
+	const struct pmuscope_event *event = counter->event;
+	struct pmuscope_ring *ring = cpu->ring;
+	u32 words = MAX_SAMPLE_WORDS + MAX_NOTICE_WORDS +
+		    (fields & PMUSCOPE_FIELD_CALLCHAIN ? MAX_CALLCHAIN_WORDS : 0) +
+		    (branches ? 1 + 3 * (cpu->caps.branch_depth ?: 1) : 0);
+	u64 *record = pmuscope_ring_reserve(ring, words * WORD), *out;
+
+	if (unlikely(!record || ring->unreported)) {
+		record = reserve_after_loss(cpu, words * WORD);
+		if (!record)
+			return;
 	}
 	out = record + 1;
 	*out++ = event->id;
 	*out++ = sample->ip;
 	*out++ = task_ids(cpu);
 	*out++ = sample->time_ns;
-	if (config->fields & PMUSCOPE_FIELD_MEMORY) {
+	if (fields & PMUSCOPE_FIELD_MEMORY) {
 		bool hidden = pmuscope_is_kernel(sample->address) &&
 			      !(event->flags & PMUSCOPE_COUNT_KERNEL);
 
@@ -102,18 +107,18 @@ void pmuscope_sample_write(struct pmuscope_cpu *cpu, const struct pmuscope_count
 	}
 	*out++ = cpu->number;
 	*out++ = counter->weight;
-	if (config->fields & PMUSCOPE_FIELD_CALLCHAIN)
+	if (fields & PMUSCOPE_FIELD_CALLCHAIN)
 		out = pmuscope_callchain_write(out, sample->ip,
 					       cpu->task == current ? sample->regs : NULL,
 					       event->flags & PMUSCOPE_COUNT_USER);
-	if (config->branches) {
+	if (branches) {
 		/* NOLINTNEXTLINE(*.CallAndMessage): every sampler has LBR then, or is IBS */
 		u64 *end = sample->branches(cpu, sample->branch_data, out + 1);
 
 		*out = (end - out - 1) / 3;
 		out = end;
 	}
-	if (config->fields & PMUSCOPE_FIELD_MEMORY) {
+	if (fields & PMUSCOPE_FIELD_MEMORY) {
 		*out++ = sample->latency;
 		*out++ = sample->source ?: SOURCE_UNKNOWN;
 	}
@@ -124,20 +129,41 @@ void pmuscope_sample_write(struct pmuscope_cpu *cpu, const struct pmuscope_count
 			(sample->exact ? PERF_RECORD_MISC_EXACT_IP : 0));
 }
 
+void pmuscope_sample_write(struct pmuscope_cpu *cpu, const struct pmuscope_counter *counter,
+			   const struct pmuscope_sample *sample)
+{
+	write_sample(cpu, counter, sample, cpu->config->fields, cpu->config->branches);
+}
+
+void pmuscope_sample_write_plain(struct pmuscope_cpu *cpu, const struct pmuscope_counter *counter,
+				 u64 ip, bool exact)
+{
+	struct pmuscope_sample sample = { ip, ktime_get_mono_fast_ns(), exact };
+
+	write_sample(cpu, counter, &sample, 0, false);
+}
+
+static noinline void write_interrupted(struct pmuscope_cpu *cpu,
+				       const struct pmuscope_counter *counter, struct pt_regs *regs)
+{
+	struct pmuscope_sample sample = { .ip = regs->ip,
+					  .time_ns = ktime_get_mono_fast_ns(),
+					  .regs = regs,
+					  .branches = cpu->plan->lbr ? cpu->caps.lbr->read : NULL };
+
+	pmuscope_sample_write(cpu, counter, &sample);
+}
+
 void pmuscope_sample_interrupted(struct pmuscope_cpu *cpu, const struct pmuscope_counter *counter,
 				 struct pt_regs *regs)
 {
-	struct pmuscope_sample sample = { .branches = cpu->plan->lbr ? cpu->caps.lbr->read : NULL };
-
 	/* A user-mode event whose NMI skidded into the kernel belongs where user mode left off. */
 	if (unlikely(!user_mode(regs) && !(counter->event->flags & PMUSCOPE_COUNT_KERNEL)))
 		regs = cpu->task == current ? pmuscope_callchain_user_regs(regs) : NULL;
-	if (unlikely(!cpu->running || !regs || !pmuscope_sample_wanted(counter->event, regs->ip))) {
+	if (unlikely(!cpu->running || !regs || !pmuscope_sample_wanted(counter->event, regs->ip)))
 		pmuscope_ring_tally(cpu->ring, skidded, 1);
-		return;
-	}
-	sample.ip = regs->ip;
-	sample.regs = regs;
-	sample.time_ns = ktime_get_mono_fast_ns();
-	pmuscope_sample_write(cpu, counter, &sample);
+	else if (pmuscope_sample_is_plain(cpu))
+		pmuscope_sample_write_plain(cpu, counter, regs->ip, false);
+	else
+		write_interrupted(cpu, counter, regs);
 }

@@ -32,9 +32,17 @@ static __always_inline bool pmuscope_sample_wanted(const struct pmuscope_event *
 	       (pmuscope_is_kernel(ip) ? PMUSCOPE_COUNT_KERNEL : PMUSCOPE_COUNT_USER);
 }
 
+static __always_inline bool pmuscope_sample_is_plain(const struct pmuscope_cpu *cpu)
+{
+	return !(cpu->config->fields | cpu->config->branches);
+}
+
 /* For a sample whose address the event wants. It stands for counter->weight events. */
 void pmuscope_sample_write(struct pmuscope_cpu *cpu, const struct pmuscope_counter *counter,
 			   const struct pmuscope_sample *sample);
+/* The same at less cost, for a plain sample that is taken now. */
+void pmuscope_sample_write_plain(struct pmuscope_cpu *cpu, const struct pmuscope_counter *counter,
+				 u64 ip, bool exact);
 /* Samples wherever the NMI struck. */
 void pmuscope_sample_interrupted(struct pmuscope_cpu *cpu, const struct pmuscope_counter *counter,
 				 struct pt_regs *regs);

@@ -119,7 +119,7 @@ def row(bench: Bench, work: str, target: float, ours: Cost, *perf: Cost) -> str:
 
 
 def sampling(bench: Bench) -> Iterator[str]:
-    def compare(work: str, target: float, ours: str, perf: str, length: int = 5_000_000) -> str:
+    def compare(work: str, target: float, ours: str, perf: str, length: int = 15_000_000) -> str:
         return row(bench, work, target, *(per_sample(bench, tool, length) for tool in (
             f"pmuscope record {ours}", f"perf record {perf}", f"perf record {PERF_BEST} {perf}")))
 
