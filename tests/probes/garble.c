@@ -6,14 +6,17 @@
 #include <inttypes.h>
 #include <linux/genetlink.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "probe.h"
 
 // Taking the PMU costs thousands of times what a refusal does, so most requests name no device:
 // they go through all of the parsing and then get EBADF.
 #define ONE_IN_WITH_DEVICE 200
+#define MOST_WITH_DEVICE 1000
 
 static uint64_t seed = 1;
+static int cgroup;
 
 static uint64_t odd_number(void)
 {
@@ -70,6 +73,7 @@ static void vary(struct probe *probe)
 	probe->plan.uncore.count = !random_below(&seed, 8);
 	probe->scope.pids.at = &init;
 	probe->scope.pids.count = !random_below(&seed, 8);
+	probe->scope.cgroup = random_below(&seed, 16) ? 0 : cgroup;
 }
 
 static void damage(struct nlmsghdr *request)
@@ -110,8 +114,9 @@ int main(int argc, char **argv)
 	static struct probe probe;
 
 	probe_init(&probe);
+	cgroup = open("/sys/fs/cgroup", O_RDONLY);
 	for (uint64_t i = 0; i < count; i++) {
-		bool with_device = i % ONE_IN_WITH_DEVICE == 0;
+		bool with_device = i % MAX(ONE_IN_WITH_DEVICE, count / MOST_WITH_DEVICE) == 0;
 		struct nlmsghdr *request;
 		int cause;
 

@@ -3,9 +3,11 @@
 
 import re
 
-from .machine import Machine
+from .machine import Machine, Spec
 
 WATCHDOG = "/proc/sys/kernel/nmi_watchdog"
+NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+NO_PMU = Spec("skylake", quirks=("no-pmu",)), Spec("zen4", "6.1", quirks=("no-pmu",))
 
 # Every control register that a capture may write. A CPU that lacks one faults, before and after.
 INTEL_REGISTERS = [*range(0x186, 0x18e), 0x1a6, 0x1a7, 0x1c8, 0x1d9, 0x38d, 0x38e, 0x38f, 0x3f1,
@@ -29,6 +31,18 @@ def capturing(arguments: str, script: str, expect_status: int = 0) -> str:
         status=0; wait $tool || status=$?
         rm started
         test $status = {expect_status}"""
+
+
+def charged(script: str) -> str:
+    """Bash text that runs `script` in the new cgroup $group, and fails if pages stay charged to it."""
+    return f"""
+        group=$(mktemp -d /sys/fs/cgroup/XXXXXX)
+        echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+        (echo 0 >$group/cgroup.procs; {script})
+        sleep 3  # the figures are brought up to date every 2 s
+        awk '{{ bytes[$1] = $2 }} END {{ left = bytes["kernel"] - bytes["slab"]
+            if (left > 2^19) {{ print left " bytes leaked"; exit 1 }} }}' $group/memory.stat
+        rmdir $group"""
 
 
 def snapshot(vm: Machine) -> Snapshot:

@@ -2,6 +2,7 @@
 """An emulated machine for tests: it boots once and runs many commands."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import shutil
@@ -13,12 +14,22 @@ from typing import Any, Iterator
 
 import pytest
 
-from vm.rig import link
+from vm.rig import kernel, link
 from vm.rig.spec import Spec
 
-__all__ = ["Machine", "Spec", "on"]
+__all__ = ["DEBUGGING", "Machine", "Spec", "on", "stock_only"]
 
 DEFAULT_SECONDS = 600
+# `make test-debug` sets this: every machine boots the debug kernel, and the long cases run in full.
+DEBUGGING = bool(os.environ.get("DEBUG_KERNEL"))
+stock_only = pytest.mark.skipif(DEBUGGING, reason="the checkers change what the kernel costs")
+# kmemleak passes over what is younger than 5 s, and reports only what two scans agree on.
+FIND_LEAKS = """
+    mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
+    test ! -d /sys/module/pmuscope || rmmod pmuscope
+    sleep 6
+    for scan in 1 2; do echo scan >/sys/kernel/debug/kmemleak; done
+    cat /sys/kernel/debug/kmemleak"""
 
 
 class Machine:
@@ -45,8 +56,19 @@ class Machine:
         self._link = None
 
     def close(self) -> None:
-        self.halt()
-        shutil.rmtree(self.scratch)
+        try:
+            if self.spec.kernel == kernel.DEBUG and self._link and self._link.alive:
+                self.check_leaks()
+        finally:
+            self.halt()
+            shutil.rmtree(self.scratch)
+
+    def check_leaks(self) -> None:
+        """Unloads the module. Also fails if lockdep has given up, as it does when out of room."""
+        leaks = self.run(FIND_LEAKS).stdout
+        if leaks:
+            raise link.KernelTrouble(f"{leaks}the kernel of {self.spec} has leaked memory")
+        self.run("grep -q 'debug_locks: *1' /proc/lockdep_stats")
 
     def _check_console(self, expected: str | None = None) -> None:
         try:
@@ -119,6 +141,8 @@ def on(*machines: str | Spec) -> pytest.MarkDecorator:
         return Spec(cpu, kernel or Spec.kernel)
 
     specs = [parse(machine) if isinstance(machine, str) else machine for machine in machines]
+    if DEBUGGING:
+        specs = list(dict.fromkeys(dataclasses.replace(spec, kernel=kernel.DEBUG) for spec in specs))
     return pytest.mark.parametrize("vm", [
         pytest.param(spec, id=str(spec), marks=pytest.mark.xdist_group(str(spec)))
         for spec in specs], indirect=True)

@@ -3,7 +3,9 @@
 
 import pytest
 
-from vm.machine import Machine
+from vm.machine import DEBUGGING, Machine
+
+collect_ignore = [] if DEBUGGING else ["test_debug.py"]
 
 
 def pytest_collection_modifyitems(items):

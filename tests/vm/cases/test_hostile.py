@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tree import built
-from vm.capturing import WATCHDOG, assert_pmu_as_found, capturing, snapshot
+from vm.capturing import NO_PMU, WATCHDOG, assert_pmu_as_found, capturing, snapshot
 from vm.machine import Spec, on
 from vm.recording import Recording
 
@@ -45,7 +45,7 @@ def test_records_that_cannot_freeze_are_of_user_mode_only(vm):
     assert refused.returncode and "user" in refused.stderr
 
 
-@on(Spec("skylake", quirks=("no-pmu",)), Spec("zen4", "6.1", quirks=("no-pmu",)))
+@on(*NO_PMU)
 def test_a_machine_without_a_pmu_says_why(vm):
     doctor = vm.run("pmuscope doctor --json", check=False)
     blocker, = (c for c in json.loads(doctor.stdout)["checks"] if c["status"] == "blocked")

@@ -2,20 +2,16 @@
 """The module as a guest of the kernel: taking the PMU, giving it back, and who may ask."""
 
 import json
-import os
 
 import pytest
 
 from tree import built
-from vm.capturing import WATCHDOG, assert_pmu_as_found, capturing, snapshot
-from vm.machine import on
+from vm.capturing import NOBODY, WATCHDOG, assert_pmu_as_found, capturing, charged, snapshot
+from vm.machine import DEBUGGING as LONG, on
 from vm.recording import Recording
 
-# `make test-debug` runs the long versions.
-LONG = bool(os.environ.get("LONG_TESTS"))
 EVERYWHERE = on("skylake", "zen4", "skylake-6.1", "zen4-6.1")
 BOTH_VENDORS = on("skylake", "zen4")
-NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 
 
 @EVERYWHERE
@@ -158,7 +154,20 @@ def test_the_tool_loads_the_module_or_says_how(vm):
 @BOTH_VENDORS
 def test_many_captures_in_a_row(vm):
     found, rounds = snapshot(vm), 1000 if LONG else 10
-    assert vm.json(f"taskset -c 0 {built('probes/rounds')} {rounds}")["samples"] > 3 * rounds
+    assert vm.json(f"taskset -c 0 {built('probes/rounds')} {rounds}", timeout=3600)[
+        "samples"] > 3 * rounds
+    assert_pmu_as_found(vm, found)
+
+
+@BOTH_VENDORS
+def test_rings_are_charged_to_their_cgroup_and_given_back(vm):
+    found = snapshot(vm)
+    result = vm.run(charged("""
+        pmuscope record -a --ring 8M -- cat $group/memory.current
+        echo 24M >$group/memory.max
+        pmuscope record -a --ring 64M -- true || echo refused"""))
+    assert int(result.stdout.split()[0]) > 16 << 20
+    assert result.stdout.split()[1] == "refused" and "use smaller rings" in result.stderr
     assert_pmu_as_found(vm, found)
 
 

@@ -57,7 +57,7 @@ def _field(state: Path, package: str, name: str) -> str:
     return found[1]
 
 
-def _update(build: cache.Build) -> None:
+def _update(build: cache.Build, kinds: list[str], mirrors: list[tuple[str, str]]) -> None:
     state = build.path
     for folder in "lists/partial", "archives", "empty":
         (state / folder).mkdir(parents=True)
@@ -65,8 +65,13 @@ def _update(build: cache.Build) -> None:
     (state / "apt.conf").write_text("#clear APT::Update;\n")  # the system's hooks need root
     (state / "sources.list").write_text("".join(
         f"{kind} [arch=amd64 signed-by={KEYRING}] {uri} {suite} main\n"
-        for uri, suite in _mirrors() for kind in ("deb", "deb-src")))
+        for uri, suite in mirrors for kind in kinds))
     build.run("apt-get", *_options(state), "--error-on=any", "update")
+
+
+def _update_stable(build: cache.Build) -> None:
+    state = build.path
+    _update(build, ["deb", "deb-src"], _mirrors())
     current = {LINUX_SOURCE: _field(state, LINUX_SOURCE, "Version")}
     for series, package in METAPACKAGES.items():
         current[series] = _field(state, package, "Depends").split()[0].removeprefix("linux-image-")
@@ -74,7 +79,7 @@ def _update(build: cache.Build) -> None:
 
 
 def _state() -> Path:
-    return cache.piece("apt", "the list of Debian's packages", ["1"], _update)
+    return cache.piece("apt", "the list of Debian's packages", ["1"], _update_stable)
 
 
 def current(name: str) -> str:
@@ -93,3 +98,25 @@ def fetch(build: cache.Build, *arguments: str) -> None:
     except RigError as error:
         raise RigError(f"{error}\nIf Debian has replaced the package, run "
                        "tests/vm/prepare --update") from None
+
+
+def unpack_linux(build: cache.Build, *folders: str) -> Path:
+    """Linux's source, or only these parts of it, in the piece's folder."""
+    source = build.path / "source"
+    source.mkdir()
+    fetch(build, "download", LINUX_SOURCE)
+    build.shell("dpkg-deb --fsys-tarfile ./*.deb | tar xO --wildcards './usr/src/linux-source-*' |"
+                ' xz -dT0 | tar x -C source --strip-components=1 --no-same-owner "$@"; rm ./*.deb',
+                *(f"{LINUX_SOURCE}/{folder}" for folder in folders))
+    return source
+
+
+def unpack_unstable(build: cache.Build, *packages: str) -> Path:
+    """A root that holds these packages of Debian unstable and all that they need. None is run."""
+    _update(build, ["deb"], [(uri, "unstable") for uri, suite in _mirrors() if "-" not in suite])
+    (build.path / "archives/archives/partial").mkdir(parents=True, exist_ok=True)
+    build.run("apt-get", *_options(build.path), "install", "-y", "--download-only",
+              "--no-install-recommends", "base-files", *packages)
+    build.shell('for deb in archives/archives/*.deb; do dpkg-deb -x "$deb" root; done;'
+                " rm -rf archives lists root/usr/share/{doc,locale,man}")
+    return build.path / "root"

@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Unpacks a stock Debian kernel for the guest, with the tree that builds modules for it."""
+"""Provides a kernel for the guest, with the tree that builds modules for it."""
 
 import lzma
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian
+from . import VM_DIR, RigError, cache, debian
 
-SERIES = list(debian.METAPACKAGES)
+STOCK = list(debian.METAPACKAGES)
+DEBUG = "debug"
+SERIES = [*STOCK, DEBUG]
+DEBUG_CONFIG = VM_DIR / "debug.config"
 # Of some 4,000 modules, those that the machine boots with or a test may want.
 MODULES = ["arch/x86", "drivers/char", "drivers/crypto/ccp", "drivers/powercap", "drivers/virtio",
            "fs/9p", "fs/fscache", "fs/netfs", "fs/overlayfs", "net/9p", "virt"]
+UNSTABLE_PACKAGES = "linux-headers-amd64 coreutils dash findutils grep make mawk sed".split()
 XZ_MAGIC = b"\xfd7zXZ\0"
 
 
@@ -68,7 +72,42 @@ def _unpack(build: cache.Build, release: str) -> None:
     build.run("depmod", "-b", build.path, release)
 
 
+def _debug_options() -> list[str]:
+    return [line for line in DEBUG_CONFIG.read_text().splitlines() if line.startswith("CONFIG_")]
+
+
+def _build_debug(build: cache.Build) -> None:
+    source = debian.unpack_linux(build)
+    make: list[str | Path] = ["make", "-C", source, f"-j{cache.JOBS}", "LOCALVERSION=-debug"]
+    build.run(*make, "allnoconfig", f"KCONFIG_ALLCONFIG={DEBUG_CONFIG}")
+    ignored = set(_debug_options()) - set((source / ".config").read_text().splitlines())
+    if ignored:
+        raise RigError(f"Linux does not take these of {DEBUG_CONFIG}: {' '.join(sorted(ignored))}")
+    build.run(*make, "vmlinux", "modules")
+    build.run(*make, "modules_install", f"INSTALL_MOD_PATH={build.path}")
+    kernel = Kernel((source / "include/config/kernel.release").read_text().strip(), build.path)
+    build.run(*make, "run-command",
+              f"KBUILD_RUN_COMMAND=scripts/package/install-extmod-build {kernel.build_tree}")
+    (kernel.modules / "build").unlink()
+    (source / ".config").rename(kernel.build_tree / ".config")
+    (source / "vmlinux").rename(kernel.image)
+    shutil.rmtree(source)
+
+
 def get(series: str) -> Kernel:
+    if series == DEBUG:
+        root = cache.piece("debug", "the debug kernel (a quarter of an hour, once)",
+                           [debian.current(debian.LINUX_SOURCE), *_debug_options()], _build_debug)
+        return Kernel(next((root / "lib/modules").iterdir()).name, root)
     release = debian.current(series)
     return Kernel(release, cache.piece("linux", f"Linux {release}", [release, *MODULES],
                                        lambda build: _unpack(build, release)))
+
+
+def unstable_root() -> Path:
+    """A root in which to build modules for Debian's newest kernel, whose tools are too new here."""
+    def unpack(build: cache.Build) -> None:
+        (debian.unpack_unstable(build, *UNSTABLE_PACKAGES) / "usr/bin/awk").symlink_to("mawk")
+
+    return cache.piece("unstable", "the headers of Debian's newest kernel", UNSTABLE_PACKAGES,
+                       unpack) / "root"

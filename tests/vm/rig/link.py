@@ -29,6 +29,7 @@ BOOT_SECONDS = 600
 PR_SET_PDEATHSIG = 1
 TROUBLE = re.compile(r"\] WARNING:|BUG[: ]|Oops|Kernel panic|Call Trace:|unchecked MSR access"
                      r"|NMI received for unknown reason|Dazed and confused|rcu: INFO:|UBSAN:"
+                     r"|DEADLOCK|kmemleak: Kernel memory leak detector disabled"
                      r"|blocked for more than|hard LOCKUP|perfevents: irq loop stuck")
 
 

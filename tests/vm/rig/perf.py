@@ -15,12 +15,7 @@ OPTIONS = ["WERROR=0", "DEBUG=0", "EXTRA_CFLAGS=-g0", "JEVENTS_ARCH=x86", "BUILD
 
 
 def _build(build: cache.Build) -> None:
-    source = build.path / "source"
-    source.mkdir()
-    debian.fetch(build, "download", debian.LINUX_SOURCE)
-    build.shell("dpkg-deb --fsys-tarfile ./*.deb | tar xO --wildcards './usr/src/linux-source-*' |"
-                ' xz -dT0 | tar x -C source --strip-components=1 --no-same-owner "$@"; rm ./*.deb',
-                *(f"{debian.LINUX_SOURCE}/{folder}" for folder in SOURCE_FOLDERS))
+    source = debian.unpack_linux(build, *SOURCE_FOLDERS)
     build.run("make", "-C", source / "tools/perf", f"-j{cache.JOBS}", f"JOBS={cache.JOBS}",
               *OPTIONS, "perf")
     (build.path / "bin").mkdir()

@@ -16,6 +16,7 @@ PIECES: dict[str, Callable[[str], Path]] = {
     "pmu-events": lambda _: perf.pmu_events(),
     "headers": lambda series: kernel.get(series).build_tree,
     "modules": lambda series: guest.modules_with_ours(kernel.get(series)),
+    "unstable": lambda _: kernel.unstable_root(),
 }
 
 
@@ -24,7 +25,7 @@ def _everything() -> None:
     debian.current(debian.LINUX_SOURCE)
     with ThreadPoolExecutor() as pool:
         emulator = pool.submit(qemu.emulator)
-        for series in kernel.SERIES:
+        for series in kernel.STOCK:
             kernel.get(series)
         guest.programs()
         perf.program()
@@ -40,7 +41,7 @@ def _prune(days: float, pattern: str = "*-*") -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tests/vm/prepare", description=__doc__)
     parser.add_argument("piece", nargs="?", choices=PIECES)
-    parser.add_argument("kernel", nargs="?", choices=kernel.SERIES, default=kernel.SERIES[-1])
+    parser.add_argument("kernel", nargs="?", choices=kernel.SERIES, default=kernel.STOCK[-1])
     parser.add_argument("--update", action="store_true",
                         help="first ask Debian for its current kernels")
     parser.add_argument("--prune", type=float, metavar="DAYS",
@@ -53,6 +54,7 @@ def main() -> int:
         debian.require_packages()
         if options.update:
             _prune(0, "apt-*")
+            _prune(0, "unstable-*")
         if options.piece:
             print(PIECES[options.piece](options.kernel))
         else:
