@@ -5,11 +5,17 @@
 
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
+#include <linux/cgroup.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 
 #if __has_include(<asm/cpuid/api.h>) /* 6.15 */
 #include <asm/cpuid/api.h>
+#endif
+
+#ifndef CONFIG_CGROUPS
+#define cgroup_get_from_fd(fd) ERR_PTR(-EBADF)
+#define cgroup_put(cgroup) ((void)(cgroup))
 #endif
 
 #ifndef HAVE_VM_FLAGS_SET /* 6.3 */

@@ -2,6 +2,7 @@
 /* Turns PMUSCOPE_CMD_OPEN's attributes into a config. Nothing after this distrusts one. */
 #include "config.h"
 
+#include <linux/cgroup.h>
 #include <linux/cpu.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
@@ -70,6 +71,7 @@ const struct nla_policy pmuscope_config_policy[PMUSCOPE_OPEN_END] = {
 	[PMUSCOPE_OPEN_BRANCHES] = NLA_POLICY_MASK(NLA_U32, BRANCH_PRIVILEGES | BRANCH_KINDS),
 	[PMUSCOPE_OPEN_BUDGET] = NLA_POLICY_RANGE(NLA_U32, 1, PMUSCOPE_MAX_BUDGET),
 	[PMUSCOPE_OPEN_UNCORE] = NLA_POLICY_NESTED(uncore_policy),
+	[PMUSCOPE_OPEN_CGROUP] = U32,
 };
 
 static u64 number(const struct nlattr *attribute, u64 otherwise)
@@ -346,6 +348,22 @@ static int parse_pids(struct pmuscope_config *config, const struct nlattr *list,
 	return 0;
 }
 
+static int parse_cgroup(struct pmuscope_config *config, struct nlattr **attributes,
+			struct netlink_ext_ack *ack)
+{
+	struct cgroup *cgroup;
+
+	if (!attributes[PMUSCOPE_OPEN_CGROUP])
+		return 0;
+	if (attributes[PMUSCOPE_OPEN_PIDS])
+		return pmuscope_refuse(ack, EINVAL, "follow either processes or a cgroup");
+	cgroup = cgroup_get_from_fd(nla_get_u32(attributes[PMUSCOPE_OPEN_CGROUP]));
+	if (IS_ERR(cgroup))
+		return pmuscope_refuse(ack, EBADF, "that is no cgroup of version 2");
+	config->cgroup = cgroup;
+	return 0;
+}
+
 static int check_ring(const struct pmuscope_config *config, struct netlink_ext_ack *ack)
 {
 	u64 size = config->ring_size;
@@ -392,6 +410,7 @@ static int parse_settings(struct pmuscope_config *config, struct nlattr **attrib
 	error = error ?: parse_cpus(config, attributes[PMUSCOPE_OPEN_CPUS], ack);
 	error = error ?: check_ring(config, ack);
 	error = error ?: check_branch_filter(config->branches, ack);
+	error = error ?: parse_cgroup(config, attributes, ack);
 	if (!error && attributes[PMUSCOPE_OPEN_PIDS])
 		return parse_pids(config, attributes[PMUSCOPE_OPEN_PIDS], ack);
 	if (!error && config->on_exec)
@@ -425,6 +444,8 @@ void pmuscope_config_free(struct pmuscope_config *config)
 	for (u32 i = 0; i < config->pid_count; i++)
 		put_pid(config->pids[i]);
 	kfree(config->pids);
+	if (config->cgroup)
+		cgroup_put(config->cgroup);
 	if (config->pid_ns)
 		put_pid_ns(config->pid_ns);
 	free_cpumask_var(config->cpus);

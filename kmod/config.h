@@ -61,6 +61,7 @@ struct pmuscope_config {
 	bool precise; /* some plan is */
 	u32 pid_count;
 	struct pid **pids;
+	struct cgroup *cgroup;
 	u32 uncore_count;
 	struct pmuscope_uncore_event {
 		u32 unit;
@@ -75,5 +76,10 @@ int pmuscope_config_parse(struct pmuscope_config *config, struct nlattr *first, 
 			  struct netlink_ext_ack *ack);
 void pmuscope_config_free(struct pmuscope_config *config);
 const struct pmuscope_plan *pmuscope_config_plan(const struct pmuscope_config *config, u32 kind);
+
+static inline bool pmuscope_config_follows_tasks(const struct pmuscope_config *config)
+{
+	return config->pid_count || config->cgroup;
+}
 
 #endif

@@ -20,7 +20,7 @@ DEFINE_PER_CPU(struct pmuscope_cpu *, pmuscope_cpu_current);
 
 static bool follows_tasks(const struct pmuscope_cpu *cpu)
 {
-	return cpu->config->pid_count;
+	return pmuscope_config_follows_tasks(cpu->config);
 }
 
 /* A followed task never halts the CPU, so the cheaper TSC serves there. */

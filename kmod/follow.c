@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Followed processes are a bit each, by global ID, so a task switch costs one test. Every fork
- * sets or clears the child's bit, which also settles the reuse of IDs.
+ * sets or clears the child's bit, which also settles the reuse of IDs. A cgroup's tasks are known
+ * by their ancestry, which is one comparison.
  */
 #include "follow.h"
 
 #include <linux/binfmts.h>
+#include <linux/cgroup.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
+#include <linux/workqueue.h>
 
 #include "cpu.h"
 #include "tracepoint.h"
@@ -15,8 +18,11 @@
 /* It outlives captures, so that stopping need not wait for probes still in flight. */
 static unsigned long *followed;
 
-bool pmuscope_follow_covers(const struct pmuscope_config *config, const struct task_struct *task)
+/* With interrupts off, which keeps the task's cgroups alive. The idle task is in the root one. */
+bool pmuscope_follow_covers(const struct pmuscope_config *config, struct task_struct *task)
 {
+	if (config->cgroup)
+		return !is_idle_task(task) && task_under_cgroup_hierarchy(task, config->cgroup);
 	return !config->pid_count || test_bit(task->tgid, followed);
 }
 
@@ -63,28 +69,60 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 	local_irq_restore(flags);
 }
 
+static void reconsider_here(void *data)
+{
+	struct pmuscope_cpu *cpu = this_cpu_read(pmuscope_cpu_current);
+
+	if (cpu && cpu->running != pmuscope_follow_covers(cpu->config, current))
+		pmuscope_cpu_switch(cpu, current, !cpu->running);
+}
+
+static void reconsider(struct work_struct *work)
+{
+	on_each_cpu(reconsider_here, NULL, true);
+}
+
+static DECLARE_WORK(reconsidering, reconsider);
+
+/* The task may be running, with no switch to come. Interrupts are off, so no IPI can go from here.
+ */
+static void on_move(void *data, struct cgroup *to, const char *path, struct task_struct *task,
+		    bool with_threads)
+{
+	schedule_work(&reconsidering);
+}
+
+enum {
+	SWITCH,
+	EXEC,
+	FORK,
+	MOVE
+};
+
 static struct {
 	const char *name;
 	void *function;
 	struct tracepoint *tracepoint;
 } probes[] = {
-	{ "sched_switch", on_switch },
-	{ "sched_process_exec", on_exec },
-	{ "sched_process_fork", on_fork },
+	[SWITCH] = { "sched_switch", on_switch },
+	[EXEC] = { "sched_process_exec", on_exec },
+	[FORK] = { "sched_process_fork", on_fork },
+#ifdef CONFIG_CGROUPS
+	[MOVE] = { "cgroup_attach_task", on_move },
+#endif
 };
 
 /* Each probe patches the kernel's text on every CPU, so attach only those that matter. */
-static int probes_needed(const struct pmuscope_config *config)
+static u32 probes_needed(const struct pmuscope_config *config)
 {
-	if (config->pid_count)
-		return 3;
-	return config->branches ? 2 : 1;
+	return BIT(SWITCH) | (config->pid_count || config->branches ? BIT(EXEC) : 0) |
+	       (config->pid_count ? BIT(FORK) : 0) | (config->cgroup ? BIT(MOVE) : 0);
 }
 
-static void detach(int count)
+static void detach(u32 attached)
 {
-	while (count--)
-		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function, NULL);
+	for_each_bit(i, attached)
+		tracepoint_probe_unregister(probes[i].tracepoint, probes[i].function, NULL);
 }
 
 static void mark_families(const struct pmuscope_config *config)
@@ -108,12 +146,12 @@ int pmuscope_follow_start(const struct pmuscope_config *config)
 {
 	if (config->pid_count)
 		bitmap_zero(followed, PID_MAX_LIMIT);
-	for (int i = 0; i < probes_needed(config); i++) {
+	for_each_bit(i, probes_needed(config)) {
 		int error =
 			tracepoint_probe_register(probes[i].tracepoint, probes[i].function, NULL);
 
 		if (error) {
-			detach(i);
+			detach(probes_needed(config) & (BIT(i) - 1));
 			return error;
 		}
 	}
@@ -150,5 +188,6 @@ int pmuscope_follow_init(void)
 void pmuscope_follow_exit(void)
 {
 	tracepoint_synchronize_unregister();
+	cancel_work_sync(&reconsidering);
 	vfree(followed);
 }

@@ -10,6 +10,6 @@ void pmuscope_follow_exit(void);
 /* Start before the first CPU does, and stop after the last. */
 int pmuscope_follow_start(const struct pmuscope_config *config);
 void pmuscope_follow_stop(const struct pmuscope_config *config);
-bool pmuscope_follow_covers(const struct pmuscope_config *config, const struct task_struct *task);
+bool pmuscope_follow_covers(const struct pmuscope_config *config, struct task_struct *task);
 
 #endif

@@ -29,7 +29,7 @@ typedef VEC(struct reading) reading_list;
 // What limits the figures. Losses add up from the start, so that none goes by unseen.
 struct frame_health {
 	double sample_rate; // a second, over all CPUs
-	double overhead;    // time in the NMI handler, as a share of busy time or of one CPU
+	double overhead; // time in the NMI handler, as a share of busy time or of one CPU; or NaN
 	uint64_t lost, throttles;
 	uint64_t dropped; // impossible readings
 	bool storm, disturbed;

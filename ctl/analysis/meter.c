@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "pmu/cpu.h"
 #include "pmu/domain.h"
+#include "pmu/request.h"
 
 struct gauge {
 	int cpu;
@@ -26,9 +27,9 @@ struct meter {
 	struct interval interval;
 };
 
-struct meter *meter_new(const struct session *session, const struct plan *plan,
-			const struct pmu_hardware *hardware)
+struct meter *meter_new(const struct session *session, const struct plan *plan)
 {
+	const struct pmu_hardware *hardware = plan_hardware(plan);
 	struct meter *meter = allocate(1, sizeof(*meter));
 
 	meter->session = session;
@@ -171,6 +172,8 @@ static void read_tally(struct meter *meter, struct frame *frame, double busy)
 	health->sample_rate = (double)(now.samples - before.samples) / frame->length;
 	health->overhead = (double)(now.cost - before.cost) /
 			   (1e3 * meter->hardware->tsc_khz * frame->length * fmax(busy, 1));
+	if (meter->plan->timer)
+		health->overhead = NAN;
 	health->lost += now.lost - before.lost;
 	health->throttles += now.throttles - before.throttles;
 	meter->tally = now;

@@ -8,8 +8,7 @@
 struct meter;
 
 // The session must have started. All three arguments must outlive the meter.
-struct meter *meter_new(const struct session *session, const struct plan *plan,
-			const struct pmu_hardware *hardware);
+struct meter *meter_new(const struct session *session, const struct plan *plan);
 void meter_free(struct meter *meter);
 // Fills and completes the frame with what was counted since the last call, and adds that to its
 // time and its losses. `running` is false once the session has stopped.

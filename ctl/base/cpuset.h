@@ -9,6 +9,8 @@
 #include "base/error.h"
 
 #define CPUSET_SIZE 8192
+#define CPUSET_ONLINE "/sys/devices/system/cpu/online"
+#define CPUSET_PRESENT "/sys/devices/system/cpu/present"
 
 struct cpuset {
 	uint64_t words[CPUSET_SIZE / 64];
@@ -28,7 +30,7 @@ static inline void cpuset_add(struct cpuset *set, int cpu)
 int cpuset_next(const struct cpuset *set, int cpu);
 int cpuset_count(const struct cpuset *set);
 int cpuset_parse(struct cpuset *set, const char *text, struct error *error);
-// Reads a list that the kernel publishes, such as /sys/devices/system/cpu/online.
+// Reads a list that the kernel publishes, such as CPUSET_ONLINE.
 int cpuset_read(struct cpuset *set, const char *path, struct error *error);
 // The caller frees the text.
 char *cpuset_format(const struct cpuset *set);

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/alloc.h"
+
 #define SPACES " \t\r\n"
 
 struct unit {
@@ -72,4 +74,14 @@ int parse_duration(const char *text, uint64_t unit_ns, uint64_t *ns, struct erro
 		return fail(error, "'%s' is not a duration; write it like 250ms or 1.5s", text);
 	*ns = (uint64_t)roundl(value);
 	return 0;
+}
+
+char *parse_trimmed(const char *text)
+{
+	const char *start = text + strspn(text, SPACES);
+	int length = (int)strlen(start);
+
+	while (length && strchr(SPACES, start[length - 1]))
+		length--;
+	return format_string("%.*s", length, start);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // `pmuscope annotate`: source and assembly of the hottest functions, and why they are slow.
+#include "base/parse.h"
 #include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
@@ -21,13 +22,10 @@ struct annotate_options {
 static int option_function(void *field, const char *text, struct error *error)
 {
 	pattern_list *patterns = field;
-	const char *start = text + strspn(text, " \t");
-	int length = (int)strlen(start);
+	char *name = parse_trimmed(text);
 
-	while (length && strchr(" \t\r\n", start[length - 1]))
-		length--;
-	vec_push(patterns, format_string("%.*s", length, start));
-	return length ? 0 : fail(error, "it needs a name");
+	vec_push(patterns, name);
+	return *name ? 0 : fail(error, "it needs a name");
 }
 
 static const struct option_spec specs[] = {

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "cmd/child.h"
 #include "cmd/diagnosis.h"
+#include "driver/cgroup.h"
 
 // Records reach the file at least this often, so that a crash loses little.
 #define DRAIN_NS NS_PER_SECOND
@@ -34,7 +35,7 @@ struct capture {
 	size_t living; // processes whose end, all together, ends the capture
 	uint64_t end_ns;
 	sigset_t signals; // the mask as we found it
-	bool ended, draining;
+	bool timer, ended, draining;
 };
 
 // Outlives a capture, so that a signal between two is not forgotten.
@@ -67,6 +68,20 @@ static int option_seconds(void *field, const char *text, struct error *error)
 	return *(uint64_t *)field ? 0 : fail(error, "it must be longer than 0");
 }
 
+static int option_cgroup(void *field, const char *text, struct error *error)
+{
+	struct target_options *target = container_of(field, struct target_options, cgroup);
+	char *name = parse_trimmed(text);
+
+	snprintf(target->cgroup, sizeof(target->cgroup), "%s", name);
+	if (target->scope.cgroup || !*name)
+		target->scope.cgroup = fail(error, "name one cgroup; those below it are included");
+	else
+		target->scope.cgroup = cgroup_open(name, error);
+	free(name);
+	return target->scope.cgroup < 0 ? -1 : 0;
+}
+
 #define TARGET(field) offsetof(struct target_options, field)
 
 const struct option_spec target_option_specs[] = {
@@ -75,6 +90,8 @@ const struct option_spec target_option_specs[] = {
 	  TARGET(scope.cpus) },
 	{ 'p', "pid", "PIDS", "these processes, with their threads and children", option_pids,
 	  TARGET(scope) },
+	{ 'G', "cgroup", "NAME", "this cgroup: a path, a service or a container's ID",
+	  option_cgroup, TARGET(cgroup) },
 	{ 0, "duration", "TIME", "stop after this long, such as 10s", option_seconds,
 	  TARGET(duration_ns) },
 	{ 0, "keep-root", NULL, "under sudo, run COMMAND as root too", option_flag,
@@ -92,10 +109,42 @@ int capture_hardware(struct pmu_hardware *hardware, struct error *error)
 	return 0;
 }
 
+bool capture_has_target(const struct target_options *target)
+{
+	const struct session_scope *scope = &target->scope;
+
+	return target->all || scope->pids.count || scope->cgroup || cpuset_count(&scope->cpus);
+}
+
+static bool follows_command(const struct target_options *target, char **command)
+{
+	return command && *command && !capture_has_target(target);
+}
+
 bool capture_follows_processes(const struct target_options *target, char **command)
 {
-	return target->scope.pids.count ||
-	       (command && *command && !target->all && !cpuset_count(&target->scope.cpus));
+	return target->scope.pids.count || target->scope.cgroup || follows_command(target, command);
+}
+
+char *capture_describe(const struct target_options *target, char **command)
+{
+	const struct session_scope *scope = &target->scope;
+	char *cpus = cpuset_format(&scope->cpus), *whom, *text;
+
+	if (follows_command(target, command))
+		whom = format_string("'%s'", command[0]);
+	else if (scope->cgroup)
+		whom = format_string("cgroup %s", target->cgroup);
+	else if (scope->pids.count > 1)
+		whom = format_string("%zu processes", scope->pids.count);
+	else if (scope->pids.count)
+		whom = format_string("process %d", scope->pids.at[0]);
+	else
+		whom = copy_string("all processes");
+	text = format_string("%s%s%s", whom, *cpus ? " on CPU " : "", cpus);
+	free(cpus);
+	free(whom);
+	return text;
 }
 
 static void note_signal(int signal)
@@ -170,12 +219,14 @@ static int begin(struct capture *capture, const struct plan *plan,
 
 	if (target->all && scope.pids.count)
 		return fail(error, "-a is everything and -p is some processes; choose one");
+	if (scope.cgroup && scope.pids.count)
+		return fail(error, "-G is a cgroup and -p is some processes; choose one");
 	// First, so that it inherits neither the session nor the raised limit.
 	if (command && *command &&
 	    child_fork(&capture->child, command, &capture->signals, target->keep_root,
 		       target->output_to_stderr, error))
 		return -1;
-	if (!scope.pids.count && capture_follows_processes(target, command)) {
+	if (follows_command(target, command)) {
 		scope.pids.at = &capture->child.pid;
 		scope.pids.count = 1;
 		scope.on_exec = true;
@@ -197,6 +248,7 @@ struct capture *capture_start(const struct plan *plan, const struct target_optio
 {
 	struct capture *capture = allocate(1, sizeof(*capture));
 
+	capture->timer = plan->timer;
 	catch_signals(capture);
 	if (!begin(capture, plan, target, command, error))
 		return capture;
@@ -296,7 +348,7 @@ void capture_warn(const struct capture *capture)
 	uint64_t unnamed = session_sideband_lost(capture->session);
 	uint32_t state = session_state(capture->session);
 
-	if (tally.samples && capture->ended)
+	if (tally.samples && capture->ended && !capture->timer)
 		print_usage(capture);
 	if (tally.lost)
 		fprintf(stderr,
@@ -306,7 +358,10 @@ void capture_warn(const struct capture *capture)
 		fprintf(stderr,
 			"pmuscope: %s samples were dropped because their interrupt came after the code had left the CPU\n",
 			text_count(tally.skidded).text);
-	if (tally.throttles)
+	if (tally.throttles && capture->timer)
+		fputs("pmuscope: the kernel held the timer to kernel.perf_event_max_sample_rate, so samples are missing; sample less often\n",
+		      stderr);
+	else if (tally.throttles)
 		fputs("pmuscope: sampling was throttled to its time budget, which --budget raises; the samples carry the longer periods\n",
 		      stderr);
 	if (unnamed)

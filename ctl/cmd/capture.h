@@ -9,6 +9,7 @@
 struct target_options {
 	bool all;
 	struct session_scope scope;
+	char cgroup[128]; // what the user called scope.cgroup
 	uint64_t duration_ns;
 	bool keep_root;
 	bool output_to_stderr; // the command's, because ours is JSON; commands set this
@@ -28,8 +29,12 @@ struct capture;
 
 // Asks the module what it can use, failing with the cause and the cure if that is nothing.
 int capture_hardware(struct pmu_hardware *hardware, struct error *error);
+// Whether -a, -C, -p or -G was given.
+bool capture_has_target(const struct target_options *target);
 // Whether the capture will follow processes, rather than cover whole CPUs.
 bool capture_follows_processes(const struct target_options *target, char **command);
+// Whom the target covers, for the caller to free: "process 12 on CPU 0-3".
+char *capture_describe(const struct target_options *target, char **command);
 // Starts the plan and then `command`, which may be empty. With no target it covers every CPU.
 struct capture *capture_start(const struct plan *plan, const struct target_options *target,
 			      char **command, struct error *error);

@@ -40,8 +40,8 @@ static struct source *open_recording(struct input *input, const struct input_opt
 	const struct session_scope *scope = &options->target.scope;
 
 	if (sampling->events.count || sampling->period || sampling->frequency ||
-	    sampling->branches || options->target.duration_ns) {
-		error_set(error, "-e, -c, -F, -b, -j and --duration shape a new capture; "
+	    sampling->branches || scope->cgroup || options->target.duration_ns) {
+		error_set(error, "-e, -c, -F, -b, -j, -G and --duration shape a new capture; "
 				 "give them with '-- COMMAND', -a, -C or -p, and without -i");
 		return NULL;
 	}
@@ -65,8 +65,7 @@ int input_open(struct input *input, const struct input_options *options,
 	       enum sampling_purpose purpose, char **command, struct error *error)
 {
 	const struct target_options *target = &options->target;
-	bool targeted = target->all || target->scope.pids.count ||
-			cpuset_count(&target->scope.cpus) || target->duration_ns;
+	bool targeted = capture_has_target(target) || target->duration_ns;
 	struct symbol_paths paths = options->view.paths;
 	struct source *source;
 

@@ -12,6 +12,8 @@
 #include "base/text.h"
 #include "cmd/recipes.h"
 #include "cmd/view.h"
+#include "driver/listeners.h"
+#include "pmu/timer.h"
 
 #define BRANCH_PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL)
 // Thousandths of a CPU. Whoever names a rate, or asks for dearer samples, gets the module's limit.
@@ -193,6 +195,68 @@ static int list_events(name_list *names, const struct sampling_options *options,
 	return names->count ? 0 : event_list_split(names, otherwise, error);
 }
 
+int sampling_plan_timer(struct plan *plan, struct request request, const char *lack,
+			struct error *error)
+{
+	bool confined = listeners_privilege() == PMUSCOPE_COUNT_USER;
+	struct sampler_request sampler = request.samplers[0];
+
+	if (lack) {
+		sampler.name = TIMER_EVENT;
+		request.samplers = &sampler;
+	}
+	if (confined)
+		request.privilege = PMUSCOPE_COUNT_USER;
+	if (timer_plan(plan, &request, error))
+		return -1;
+	if (lack)
+		vec_push(
+			&plan->notes,
+			format_string(
+				"a timer shows where the time goes, but every hardware metric is unavailable: %s",
+				lack));
+	if (confined)
+		vec_push(&plan->notes,
+			 copy_string("time in the kernel is left out; use sudo to see it"));
+	return 0;
+}
+
+// `error` holds why there is no PMU to use.
+static int plan_without_pmu(struct plan *plan, enum sampling_purpose purpose,
+			    const struct sampling_options *options, struct request request,
+			    struct error *error)
+{
+	struct error lack = *error;
+
+	if (purpose != SAMPLING_TIME && purpose != SAMPLING_CODE)
+		return -1;
+	if (options->events.count || options->period || options->branches || options->addresses)
+		return fail(error, "%s. Without -e, -c, -b, -j and -d, a timer takes the samples",
+			    lack.text);
+	request.fields &= ~PMUSCOPE_FIELD_MEMORY;
+	return sampling_plan_timer(plan, request, lack.text, error);
+}
+
+static int plan_request(struct plan *plan, enum sampling_purpose purpose,
+			const struct sampling_options *options, struct request request,
+			struct sampler_request usual, struct error *error)
+{
+	struct pmu_hardware hardware;
+
+	for (size_t i = 0; i < request.sampler_count; i++) {
+		if (!timer_is_named(request.samplers[i].name))
+			continue;
+		if (purpose == SAMPLING_CODE && !options->addresses)
+			request.fields &= ~PMUSCOPE_FIELD_MEMORY;
+		return sampling_plan_timer(plan, request, NULL, error);
+	}
+	if (capture_hardware(&hardware, error))
+		return plan_without_pmu(plan, purpose, options, request, error);
+	if (purpose >= SAMPLING_MEMORY && !options->events.count)
+		return recipes_plan(plan, purpose, &hardware, request, usual, error);
+	return plan_build(plan, &hardware, &request, error);
+}
+
 static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 		      const struct sampling_options *options, bool per_process, struct error *error)
 {
@@ -210,7 +274,6 @@ static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 								    : 0,
 	};
 	VEC(struct sampler_request) samplers = { 0 };
-	struct pmu_hardware hardware;
 	name_list names = { 0 };
 	int result;
 
@@ -221,17 +284,13 @@ static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 		request.privilege = PMUSCOPE_COUNT_USER;
 	if (options->period || options->frequency)
 		usual = (struct sampler_request){ usual.name, options->period, options->frequency };
-	result = list_events(&names, options, usual.name, error)
-			 ?: capture_hardware(&hardware, error);
+	result = list_events(&names, options, usual.name, error);
 	vec_for_each(name, &names)
 		vec_push(&samplers,
 			 (struct sampler_request){ *name, usual.period, usual.frequency });
 	request.samplers = samplers.at;
 	request.sampler_count = samplers.count;
-	if (purpose >= SAMPLING_MEMORY && !options->events.count)
-		result = result ?: recipes_plan(plan, purpose, &hardware, request, usual, error);
-	else
-		result = result ?: plan_build(plan, &hardware, &request, error);
+	result = result ?: plan_request(plan, purpose, options, request, usual, error);
 	vec_free(&samplers);
 	event_list_free(&names);
 	return result;

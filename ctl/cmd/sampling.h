@@ -31,6 +31,10 @@ struct sampler_request sampling_default(enum sampling_purpose purpose);
 uint32_t sampling_fields(enum sampling_purpose purpose);
 // For request.privilege: user mode only where kernel lockdown allows no more.
 uint32_t sampling_privilege(void);
+// Plans the request with the timer for its sampler. `lack` says why there is no PMU, or is NULL if
+// the user asked for the timer.
+int sampling_plan_timer(struct plan *plan, struct request request, const char *lack,
+			struct error *error);
 // Fills `plan`, to be freed after the capture, and starts it. Says on standard error what it chose.
 struct capture *sampling_start(enum sampling_purpose purpose,
 			       const struct sampling_options *options,

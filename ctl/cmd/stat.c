@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // `stat`: counts events and names the bottleneck, once or at intervals.
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -52,23 +53,14 @@ static int list_events(struct stat_run *run, struct error *error)
 
 static char *describe_scope(const struct stat_run *run, char **command)
 {
-	const struct session_scope *scope = &run->options->target.scope;
-	char *cpus = cpuset_format(&scope->cpus), *what, *text;
+	uint32_t privilege = run->request.privilege;
+	char *whom = capture_describe(&run->options->target, command);
+	char *text = format_string("%c%s%s", toupper((unsigned char)*whom), whom + 1,
+				   privilege == PMUSCOPE_COUNT_USER	? " in user mode"
+				   : privilege == PMUSCOPE_COUNT_KERNEL ? " in the kernel"
+									: "");
 
-	if (!run->request.per_process)
-		what = copy_string("All processes");
-	else if (scope->pids.count > 1)
-		what = format_string("%zu processes", scope->pids.count);
-	else if (scope->pids.count)
-		what = format_string("Process %d", scope->pids.at[0]);
-	else
-		what = format_string("'%s'", command[0]);
-	text = format_string("%s%s%s%s", what, *cpus ? " on CPU " : "", cpus,
-			     run->request.privilege == PMUSCOPE_COUNT_USER     ? " in user mode"
-			     : run->request.privilege == PMUSCOPE_COUNT_KERNEL ? " in the kernel"
-									       : "");
-	free(cpus);
-	free(what);
+	free(whom);
 	return text;
 }
 

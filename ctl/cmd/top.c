@@ -129,11 +129,10 @@ static int check(const struct top_options *options, struct error *error)
 			    "--interval is in milliseconds, and %d is the least; for seconds "
 			    "write it like 2s",
 			    MIN_INTERVAL_MS);
-	if (options->input &&
-	    (options->output || options->event || options->frequency || target->duration_ns ||
-	     target->scope.pids.count || cpuset_count(&target->scope.cpus)))
+	if (options->input && (options->output || options->event || options->frequency ||
+			       target->duration_ns || capture_has_target(target)))
 		return fail(error, "-i replays a recording as it was made, so it does not go with "
-				   "-o, -e, -F, -p, -C or --duration");
+				   "-o, -e, -F, -a, -p, -C, -G or --duration");
 	return 0;
 }
 

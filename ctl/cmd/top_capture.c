@@ -11,6 +11,7 @@
 #include "cmd/recipes.h"
 #include "cmd/top.h"
 #include "cmd/top_recorder.h"
+#include "pmu/timer.h"
 #include "symbols/kernel.h"
 
 #define DEFAULT_FREQUENCY 1000
@@ -23,6 +24,8 @@ struct live_feed {
 	struct target_options target;
 	uint64_t end_ns; // or 0
 	struct pmu_hardware hardware;
+	bool timer;
+	struct error no_pmu; // why the timer stands in; empty if the user asked for it
 	struct kernel kernel;
 	struct recorder recorder;
 	bool uncore;
@@ -87,6 +90,10 @@ static int build_plan(struct live_feed *self, struct plan *plan, enum sampling_p
 		.branches = purpose == SAMPLING_BRANCHES ? PERF_SAMPLE_BRANCH_ANY : 0,
 	};
 
+	if (self->timer && purpose != SAMPLING_TIME)
+		return fail(error, "%s",
+			    *self->no_pmu.text ? self->no_pmu.text
+					       : "a timer cannot sample this; leave out -e");
 	if (purpose >= SAMPLING_MEMORY)
 		return recipes_plan(plan, purpose, &self->hardware, request,
 				    (struct sampler_request){ 0 }, error);
@@ -94,6 +101,9 @@ static int build_plan(struct live_feed *self, struct plan *plan, enum sampling_p
 		sampler.name = options->event ? options->event : sampler.name;
 		sampler.frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
 	}
+	if (self->timer)
+		return sampling_plan_timer(plan, request,
+					   *self->no_pmu.text ? self->no_pmu.text : NULL, error);
 	return plan_build(plan, &self->hardware, &request, error);
 }
 
@@ -148,7 +158,7 @@ static int start(struct live_feed *self, enum sampling_purpose purpose, struct e
 				 error);
 	if (!source)
 		return -1;
-	self->meter = meter_new(capture_session(self->capture), &self->plan, &self->hardware);
+	self->meter = meter_new(capture_session(self->capture), &self->plan);
 	self->interval = 1;
 	view->live = live_new(source, top_window(self->interactive));
 	live_borrow_kernel(view->live, &self->kernel);
@@ -226,6 +236,9 @@ static enum feed_event finish_interval(struct live_feed *self, struct error *err
 	const struct session *session = capture_session(self->capture);
 	struct view *view = &self->feed.view;
 
+	// The timer's load comes from its samples.
+	if (self->timer && live_drain(view->live, error))
+		return FEED_FAILED;
 	meter_read(self->meter, &view->frame, !self->ended);
 	if (live_drain(view->live, error) ||
 	    recorder_add_frame(&self->recorder, &view->frame, error))
@@ -348,28 +361,41 @@ static int close_feed(struct feed *feed, struct error *error)
 	return result;
 }
 
-static void describe_target(struct frame *frame, const struct session_scope *scope)
+static void describe_target(struct frame *frame, const struct target_options *target)
 {
-	char *cpus = cpuset_format(&scope->cpus), processes[48] = "all processes";
+	char *scope = capture_describe(target, NULL);
 	struct machine machine;
 
 	machine_identify(&machine);
 	snprintf(frame->machine, sizeof(frame->machine), "%s", machine.name);
 	gethostname(frame->host, sizeof(frame->host) - 1);
-	if (scope->pids.count == 1)
-		snprintf(processes, sizeof(processes), "process %d", scope->pids.at[0]);
-	else if (scope->pids.count)
-		snprintf(processes, sizeof(processes), "%zu processes", scope->pids.count);
-	snprintf(frame->scope, sizeof(frame->scope), "%s%s%s", processes, *cpus ? " on CPU " : "",
-		 cpus);
-	free(cpus);
+	snprintf(frame->scope, sizeof(frame->scope), "%s", scope);
+	free(scope);
+}
+
+static int choose_timer_or_pmu(struct live_feed *self, struct error *error)
+{
+	const char *event = self->options->event;
+
+	self->timer = event && timer_is_named(event);
+	if (!self->timer && capture_hardware(&self->hardware, error)) {
+		if (event)
+			return fail(error, "%s. Without -e, a timer takes the samples",
+				    error->text);
+		self->timer = true;
+		self->no_pmu = *error;
+	}
+	if (self->timer)
+		self->feed.view.no_uncore =
+			"Unavailable: a timer takes the samples, and nothing is counted.";
+	return 0;
 }
 
 static int begin(struct live_feed *self, struct error *error)
 {
 	const struct top_options *options = self->options;
 
-	if (capture_hardware(&self->hardware, error) ||
+	if (choose_timer_or_pmu(self, error) ||
 	    (options->output && recorder_create(&self->recorder, options->output, error)))
 		return -1;
 	kernel_load_running(&self->kernel);
@@ -394,12 +420,12 @@ struct feed *top_capture_open(const struct top_options *options, bool interactiv
 	self->interactive = interactive;
 	self->target = options->target;
 	scope->interval_ns = options->interval_ns ? options->interval_ns : NS_PER_SECOND;
-	self->uncore = !scope->pids.count && !cpuset_count(&scope->cpus);
+	self->uncore = !scope->pids.count && !scope->cgroup && !cpuset_count(&scope->cpus);
 	if (!self->uncore)
 		self->feed.view.no_uncore =
 			"Unavailable: all the CPUs of a socket share these units, "
-			"so they are counted only without -p and -C.";
-	describe_target(&self->feed.view.frame, scope);
+			"so they are counted only without -p, -G and -C.";
+	describe_target(&self->feed.view.frame, &self->target);
 	if (!begin(self, error))
 		return &self->feed;
 	close_feed(&self->feed, &later);

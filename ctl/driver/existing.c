@@ -106,13 +106,29 @@ void existing_family(struct table *family, const pid_t *tasks, size_t count)
 	vec_free(&all);
 }
 
-static void describe_threads(const struct description *into, pid_t pid)
+static DIR *open_threads(pid_t pid)
 {
 	char path[64];
-	DIR *threads;
 
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	threads = opendir(path);
+	return opendir(path);
+}
+
+void existing_threads(pid_list *threads, const struct table *family)
+{
+	for (size_t i = 0; i < family->room; i++) {
+		DIR *folder =
+			family->slots[i].stored ? open_threads((pid_t)family->slots[i].key) : NULL;
+
+		for (pid_t tid; (tid = next_task(folder));)
+			vec_push(threads, tid);
+	}
+}
+
+static void describe_threads(const struct description *into, pid_t pid)
+{
+	DIR *threads = open_threads(pid);
+
 	for (pid_t tid; (tid = next_task(threads));) {
 		FILE *file = open_proc(tid, "comm");
 		uint32_t ids[] = { pid, tid };

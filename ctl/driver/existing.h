@@ -9,6 +9,7 @@
 #include "base/table.h"
 
 typedef VEC(uint64_t) record_buffer;
+typedef VEC(pid_t) pid_list;
 
 // What ends every side-band record.
 struct record_trailer {
@@ -26,6 +27,8 @@ struct description {
 
 // Adds the processes of these tasks, and all their descendants but the caller, to `family`.
 void existing_family(struct table *family, const pid_t *tasks, size_t count);
+// Appends every thread of the processes in `family`.
+void existing_threads(pid_list *threads, const struct table *family);
 // The threads and mappings of the processes in `family`, or of all if that is NULL.
 void existing_processes(const struct description *into, const struct table *family);
 // The kernel and its modules, if the caller may know their addresses.

@@ -58,6 +58,8 @@ void request_put_capture(struct nlmsghdr *request, const struct plan *plan,
 	if (scope->pids.count)
 		mnl_attr_put(request, PMUSCOPE_OPEN_PIDS, scope->pids.count * sizeof(pid_t),
 			     scope->pids.at);
+	if (scope->cgroup)
+		mnl_attr_put_u32(request, PMUSCOPE_OPEN_CGROUP, scope->cgroup);
 	if (scope->on_exec)
 		mnl_attr_put(request, PMUSCOPE_OPEN_ON_EXEC, 0, "");
 }

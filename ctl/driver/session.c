@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "driver/listeners.h"
 #include "driver/request.h"
 #include "driver/sideband.h"
 
@@ -20,6 +21,8 @@
 // Precise samples wait up to a tick in the hardware's buffer. Rounds must be longer than that.
 #define SAMPLING_TICK_US 20000
 #define SHORTEST_ROUND_NS (100 * NS_PER_MS)
+// What the kernel lets any user lock for each CPU.
+#define LARGEST_TIMER_RING (512 << 10)
 
 struct ring {
 	struct pmuscope_page *page;
@@ -33,6 +36,8 @@ struct session {
 	struct netlink link;
 	int device, epoll;
 	bool running;
+	bool timer;	      // so there is no device, and we keep the pages ourselves
+	struct cpuset online; // with the timer
 	size_t set_count;
 	uint64_t ticks_per_interval;
 	uint64_t start_ns, round_ns, stop_ns;
@@ -92,7 +97,7 @@ static uint32_t choose_ring(const struct plan *plan, int cpus)
 	while (size < rate * bytes / 2 && size < 4 << 20 &&
 	       size * cpus < PMUSCOPE_MAX_RING_MEMORY / 4)
 		size *= 2;
-	return size;
+	return plan->timer ? MIN(size, LARGEST_TIMER_RING) : size;
 }
 
 static int make_choices(struct session *session, const struct plan *plan, struct error *error)
@@ -103,8 +108,7 @@ static int make_choices(struct session *session, const struct plan *plan, struct
 		return fail(error,
 			    "at most %d processes can be named; name their parent, or use -a",
 			    PMUSCOPE_MAX_PIDS);
-	if (!cpuset_count(&scope->cpus) &&
-	    cpuset_read(&scope->cpus, "/sys/devices/system/cpu/present", error))
+	if (!cpuset_count(&scope->cpus) && cpuset_read(&scope->cpus, CPUSET_PRESENT, error))
 		return -1;
 	session->set_count = count_sets(plan);
 	choose_tick(session, plan);
@@ -133,11 +137,49 @@ static void describe_events(struct session *session, const struct plan *plan)
 	}
 }
 
+// Does for the timer what the module does for itself. A sample stands for a period of activity.
+static void publish_timer(struct session *session, struct record_run run, uint64_t time_ns)
+{
+	for (size_t at = 0; at < run.size;) {
+		const uint64_t *record = (const uint64_t *)run.data + at / 8;
+		const struct sample_head *sample = (const void *)record;
+		uint32_t type = header_of(record)->type;
+		int cpu = (int)(type == PERF_RECORD_SAMPLE ? sample->cpu : trailer_of(record)->cpu);
+		struct pmuscope_page *page;
+
+		at += header_of(record)->size;
+		if (!cpuset_has(&session->scope.cpus, cpu))
+			continue;
+		page = session->rings[cpu].page;
+		page->tally.samples += type == PERF_RECORD_SAMPLE;
+		page->tally.lost += type == PERF_RECORD_LOST ? record[2] : 0;
+		page->tally.throttles += type == PERF_RECORD_THROTTLE;
+		page->counts.set[0].active += type == PERF_RECORD_SAMPLE ? sample->period : 0;
+	}
+	cpuset_for_each(cpu, &session->scope.cpus) {
+		struct pmuscope_counts *counts = &session->rings[cpu].page->counts;
+
+		counts->time_ns = session->running ? time_ns : session->stop_ns;
+		counts->state = cpuset_has(&session->online, cpu) ? 0 : PMUSCOPE_STATE_STOPPED;
+	}
+}
+
+static bool online_changed(struct session *session)
+{
+	struct cpuset before = session->online;
+	struct error ignored;
+
+	return !cpuset_read(&session->online, CPUSET_ONLINE, &ignored) &&
+	       memcmp(&before, &session->online, sizeof(before)) != 0;
+}
+
 // The heads are noted first, so every sample up to them is older than the side band's limit.
 static struct record_run begin_drain(struct session *session)
 {
 	struct epoll_event ready[16];
-	bool cpus_arrived = false;
+	bool cpus_arrived = session->timer && online_changed(session);
+	struct record_run run;
+	uint64_t now;
 
 	while (epoll_wait(session->epoll, ready, ARRAY_SIZE(ready), 0) == ARRAY_SIZE(ready))
 		continue;
@@ -151,7 +193,11 @@ static struct record_run begin_drain(struct session *session)
 	}
 	session->drain = DRAIN_RINGS;
 	session->drain_cpu = -1;
-	return sideband_read(session->sideband, clock_ns(), cpus_arrived);
+	now = clock_ns();
+	run = sideband_read(session->sideband, now, cpus_arrived);
+	if (session->timer)
+		publish_timer(session, run, now);
+	return run;
 }
 
 static struct record_run continue_drain(struct session *session)
@@ -201,8 +247,9 @@ static int map_rings(struct session *session, struct error *error)
 	session->rings = allocate(last + 1, sizeof(*session->rings));
 	cpuset_for_each(cpu, &session->scope.cpus) {
 		void *page = mmap(NULL, PMUSCOPE_MAP_SIZE(session->scope.ring_bytes),
-				  PROT_READ | PROT_WRITE, MAP_SHARED, session->device,
-				  (off_t)PMUSCOPE_MAP_OFFSET(cpu));
+				  PROT_READ | PROT_WRITE,
+				  session->timer ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED,
+				  session->device, (off_t)PMUSCOPE_MAP_OFFSET(cpu));
 
 		if (page == MAP_FAILED)
 			return fail(error, "cannot map the ring of CPU %d: %m", cpu);
@@ -211,9 +258,9 @@ static int map_rings(struct session *session, struct error *error)
 	return 0;
 }
 
-static int attach(struct session *session, const struct plan *plan, struct error *error)
+static int attach_module(struct session *session, const struct plan *plan, struct error *error)
 {
-	if (make_choices(session, plan, error) || netlink_open(&session->link, error))
+	if (netlink_open(&session->link, error))
 		return -1;
 	session->device = open(PMUSCOPE_DEVICE, O_RDWR | O_CLOEXEC);
 	if (session->device < 0)
@@ -221,12 +268,30 @@ static int attach(struct session *session, const struct plan *plan, struct error
 				   ": %m; in a container, pass that device in");
 	request_put_capture(netlink_begin(&session->link, PMUSCOPE_CMD_OPEN), plan, &session->scope,
 			    session->device);
-	if (netlink_send(&session->link, NULL, NULL, error) || map_rings(session, error))
+	if (netlink_send(&session->link, NULL, NULL, error))
 		return -1;
-	session->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (session->epoll < 0 || epoll_ctl(session->epoll, EPOLL_CTL_ADD, session->device,
-					    &(struct epoll_event){ .events = EPOLLIN }))
+	if (epoll_ctl(session->epoll, EPOLL_CTL_ADD, session->device,
+		      &(struct epoll_event){ .events = EPOLLIN }))
 		return fail(error, "cannot wait for samples: %m");
+	return 0;
+}
+
+static int command_module(struct session *session, uint8_t command, struct error *error)
+{
+	if (session->timer)
+		return 0;
+	netlink_begin(&session->link, command);
+	return netlink_send(&session->link, NULL, NULL, error);
+}
+
+static int attach(struct session *session, const struct plan *plan, struct error *error)
+{
+	session->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (session->epoll < 0)
+		return fail(error, "cannot wait for samples: %m");
+	if (make_choices(session, plan, error) ||
+	    (!session->timer && attach_module(session, plan, error)) || map_rings(session, error))
+		return -1;
 	if (!plan->samplers.count)
 		return 0;
 	session->sideband = sideband_open(plan, &session->scope, session->epoll, error);
@@ -240,6 +305,9 @@ struct session *session_open(const struct plan *plan, const struct session_scope
 
 	session->scope = *scope;
 	session->device = session->epoll = -1;
+	session->timer = plan->timer;
+	if (session->timer)
+		online_changed(session);
 	session->source.live = true;
 	session->source.read = read_records;
 	describe_events(session, plan);
@@ -256,14 +324,15 @@ static uint64_t own_time_ns(void)
 
 int session_start(struct session *session, struct error *error)
 {
-	netlink_begin(&session->link, PMUSCOPE_CMD_START);
-	if (netlink_send(&session->link, NULL, NULL, error))
+	if (command_module(session, PMUSCOPE_CMD_START, error))
 		return -1;
 	session->running = true;
 	session->start_ns = session->round_ns =
-		session->rings[cpuset_next(&session->scope.cpus, 0)].page->epoch_ns;
+		session->timer
+			? clock_ns()
+			: session->rings[cpuset_next(&session->scope.cpus, 0)].page->epoch_ns;
 	if (session->sideband)
-		sideband_describe_existing(session->sideband);
+		sideband_start(session->sideband);
 	session->own_ns = own_time_ns();
 	return 0;
 }
@@ -275,8 +344,9 @@ int session_stop(struct session *session, struct error *error)
 	session->running = false;
 	session->stop_ns = clock_ns();
 	session->own_ns = own_time_ns() - session->own_ns;
-	netlink_begin(&session->link, PMUSCOPE_CMD_STOP);
-	return netlink_send(&session->link, NULL, NULL, error);
+	if (session->sideband)
+		sideband_stop(session->sideband);
+	return command_module(session, PMUSCOPE_CMD_STOP, error);
 }
 
 void session_close(struct session *session)
@@ -347,7 +417,8 @@ void session_counts(const struct session *session, int cpu, struct pmuscope_coun
 	uint64_t last_interval = now - (now - session->start_ns) % interval;
 
 	copy_counts(session, cpu, counts);
-	while (!(counts->state & (PMUSCOPE_STATE_ASLEEP | PMUSCOPE_STATE_STOPPED)) &&
+	while (!session->timer &&
+	       !(counts->state & (PMUSCOPE_STATE_ASLEEP | PMUSCOPE_STATE_STOPPED)) &&
 	       counts->time_ns < last_interval &&
 	       clock_ns() < last_interval + PUBLISH_PATIENCE_NS) {
 		usleep(PUBLISH_MARGIN_NS / NS_PER_US);

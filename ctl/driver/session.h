@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// One capture by the module: its counts, and its samples joined with the kernel's side band.
+// One capture, by the module or the timer: its counts, and its samples joined with the side band.
 #pragma once
 
 #include <sys/types.h>
@@ -10,6 +10,7 @@
 struct session_scope {
 	struct cpuset cpus; // empty means all
 	VEC(pid_t) pids;    // empty means system-wide
+	int cgroup;	    // the descriptor of one to follow instead, or 0
 	bool on_exec;
 	uint64_t interval_ns; // how often counts will be read; 0 means only after the end
 	uint32_t tick_us;     // the longest turn of a set; 0 picks one
@@ -49,7 +50,7 @@ struct session_usage {
 	double overhead; // the module's and this process's time, as a share of each busy CPU
 };
 
-// Once the session has stopped.
+// Once the session has stopped. The timer's cannot be measured.
 struct session_usage session_usage(const struct session *session);
 
 // Never blocks: a read returns 0 once it has caught up, and there may be more later.

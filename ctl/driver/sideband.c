@@ -1,28 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// One event on each CPU hears of every process, and those outside the capture are dropped here.
-// Events on the followed tasks themselves would make each of their task switches dearer.
+// Merges what the listeners heard by time, and drops what concerns processes outside the capture.
 #include "driver/sideband.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "base/clock.h"
-
-enum {
-	PAGE = 4096,
-	RING_BYTES = 128 << 10
-};
-
-struct listener {
-	int cpu;
-	int fd;
-	struct perf_event_mmap_page *page;
-};
+#include "driver/listeners.h"
 
 struct arrival {
 	uint64_t time;
@@ -30,9 +12,8 @@ struct arrival {
 };
 
 struct sideband {
-	VEC(struct listener) listeners;
-	int epoll;
-	bool filtered, on_exec, data, kernel;
+	struct listeners *listeners;
+	bool filtered, on_exec, data, kernel, timer;
 	struct table family;
 	uint64_t lost;
 	bool incomplete; // records were missed, so /proc must be read again
@@ -41,98 +22,32 @@ struct sideband {
 	VEC(struct arrival) arrivals;
 };
 
-static int watch(int epoll, int fd)
-{
-	// Edge-triggered, because the event of an offline CPU may stay readable.
-	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd,
-			 &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
-}
-
-static int listen_on(struct sideband *sideband, int cpu)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = PERF_ATTR_SIZE_VER3,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-			       PERF_SAMPLE_IDENTIFIER,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-		.sample_id_all = 1,
-		.exclude_kernel = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.mmap_data = sideband->data,
-		.build_id = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		.watermark = 1,
-		.wakeup_watermark = RING_BYTES / 4,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	void *page;
-
-	if (fd < 0)
-		return errno == ENODEV ? 0 : -1; // gone offline since
-	page = mmap(NULL, PAGE + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (page == MAP_FAILED) {
-		close(fd);
-		return -1;
-	}
-	vec_push(&sideband->listeners, (struct listener){ cpu, fd, page });
-	return watch(sideband->epoll, fd);
-}
-
-static void stop_listening(struct listener *listener)
-{
-	munmap(listener->page, PAGE + RING_BYTES);
-	close(listener->fd);
-}
-
-static int listen_everywhere(struct sideband *sideband, struct error *error)
-{
-	struct cpuset online, heard = { 0 };
-
-	if (cpuset_read(&online, "/sys/devices/system/cpu/online", error))
-		return -1;
-	vec_for_each(listener, &sideband->listeners)
-		cpuset_add(&heard, listener->cpu);
-	cpuset_for_each(cpu, &online) {
-		if (cpuset_has(&heard, cpu) || !listen_on(sideband, cpu))
-			continue;
-		if (errno == EACCES || errno == EPERM)
-			return fail(
-				error,
-				"the kernel refuses to name processes and their mappings: %m; use sudo, or with CAP_PERFMON set kernel.perf_event_paranoid to 2");
-		return fail(error, "cannot follow processes and their mappings on CPU %d: %m", cpu);
-	}
-	return 0;
-}
-
 struct sideband *sideband_open(const struct plan *plan, const struct session_scope *scope,
 			       int epoll, struct error *error)
 {
 	struct sideband *sideband = allocate(1, sizeof(*sideband));
 
-	sideband->epoll = epoll;
 	sideband->filtered = scope->pids.count;
 	sideband->on_exec = scope->on_exec;
+	sideband->timer = plan->timer;
 	sideband->data = plan->fields & PMUSCOPE_FIELD_MEMORY;
 	sideband->kernel = plan->branches & PERF_SAMPLE_BRANCH_KERNEL;
 	vec_for_each(sampler, &plan->samplers)
 		sideband->kernel |= !sampler->attr.exclude_kernel;
-	if (listen_everywhere(sideband, error)) {
-		sideband_close(sideband);
-		return NULL;
-	}
 	if (scope->on_exec) {
 		vec_for_each(pid, &scope->pids)
 			table_set(&sideband->family, *pid, 0, 0);
-	} else if (sideband->filtered) {
+	} else if (sideband->filtered && plan->timer) {
 		existing_family(&sideband->family, scope->pids.at, scope->pids.count);
 	}
+	sideband->listeners = listeners_open(plan, scope, &sideband->family, epoll, error);
+	if (!sideband->listeners) {
+		sideband_close(sideband);
+		return NULL;
+	}
+	// Whoever is born from now on is heard of.
+	if (sideband->filtered && !scope->on_exec)
+		existing_family(&sideband->family, scope->pids.at, scope->pids.count);
 	return sideband;
 }
 
@@ -140,10 +55,8 @@ void sideband_close(struct sideband *sideband)
 {
 	if (!sideband)
 		return;
-	vec_for_each(listener, &sideband->listeners)
-		stop_listening(listener);
+	listeners_close(sideband->listeners);
 	table_free(&sideband->family);
-	vec_free(&sideband->listeners);
 	vec_free(&sideband->unsorted);
 	vec_free(&sideband->records);
 	vec_free(&sideband->arrivals);
@@ -164,65 +77,37 @@ static void describe_processes(struct sideband *sideband, uint64_t time)
 	existing_processes(&into, sideband->filtered ? &sideband->family : NULL);
 }
 
-void sideband_describe_existing(struct sideband *sideband)
+void sideband_start(struct sideband *sideband)
 {
 	struct description into = description_at(sideband, 0);
 
+	listeners_run(sideband->listeners, true);
 	if (sideband->kernel)
 		existing_kernel(&into);
 	if (!sideband->on_exec)
 		describe_processes(sideband, 0);
 }
 
-static struct record_trailer *trailer_of(uint64_t *record)
+void sideband_stop(struct sideband *sideband)
 {
-	return (struct record_trailer *)((char *)record +
-					 ((struct perf_event_header *)record)->size) -
-	       1;
-}
-
-static void collect(struct sideband *sideband, struct perf_event_mmap_page *page,
-		    uint64_t before_ns)
-{
-	const char *ring = (const char *)page + PAGE;
-	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), tail = page->data_tail;
-
-	while (tail < head) {
-		size_t offset = tail % RING_BYTES, at = sideband->unsorted.count;
-		size_t size = ((const struct perf_event_header *)(ring + offset))->size;
-		size_t first = MIN(size, RING_BYTES - offset);
-		uint64_t *record;
-
-		vec_reserve(&sideband->unsorted, at + size / 8 + 1);
-		record = sideband->unsorted.at + at;
-		memcpy(mempcpy(record, ring + offset, first), ring, size - first);
-		if (trailer_of(record)->time >= before_ns)
-			break;
-		sideband->unsorted.count += size / 8;
-		vec_push(&sideband->arrivals, (struct arrival){ trailer_of(record)->time, at });
-		tail += size;
-	}
-	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+	listeners_run(sideband->listeners, false);
 }
 
 static int by_time(const void *left, const void *right)
 {
 	const struct arrival *a = left, *b = right;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return a->at < b->at ? -1 : 1;
+	return THREE_WAY(a->time, b->time) ?: THREE_WAY(a->at, b->at);
 }
 
 // Every record of a task starts with its process; a fork's goes on with the parent's.
 static bool is_followed(struct sideband *sideband, const uint64_t *record)
 {
-	const struct perf_event_header *header = (const struct perf_event_header *)record;
 	uint32_t pid = (uint32_t)record[1], parent = record[1] >> 32;
 
 	if (!sideband->filtered)
 		return true;
-	if (header->type == PERF_RECORD_FORK && pid != parent) {
+	if (header_of(record)->type == PERF_RECORD_FORK && pid != parent) {
 		if (table_find(&sideband->family, parent, 0) != TABLE_NONE)
 			table_set(&sideband->family, pid, 0, 0);
 		else
@@ -231,53 +116,55 @@ static bool is_followed(struct sideband *sideband, const uint64_t *record)
 	return table_find(&sideband->family, pid, 0) != TABLE_NONE;
 }
 
-static void pass_on(struct sideband *sideband, uint64_t *record)
+// With the plan's ID, recordings need no event for the side band, which would show as empty.
+static bool adopt(struct sideband *sideband, uint64_t *record)
 {
-	const struct perf_event_header *header = (const struct perf_event_header *)record;
-	record_buffer *out = &sideband->records;
+	uint64_t id = plan_sample_id(0);
 
-	if (header->type == PERF_RECORD_LOST) {
-		sideband->lost += record[2];
+	switch (header_of(record)->type) {
+	case PERF_RECORD_SAMPLE:
+		record[1] = id;
+		return true;
+	case PERF_RECORD_LOST:
 		sideband->incomplete = true;
-	} else if (is_followed(sideband, record)) {
-		// Recordings then need no event for the side band, which would show as an empty
-		// one.
-		trailer_of(record)->id = plan_sample_id(0);
-		vec_reserve(out, out->count + header->size / 8);
-		memcpy(out->at + out->count, record, header->size);
-		out->count += header->size / 8;
+		// In a ring with samples, they are nearly all that is lost.
+		sideband->lost += sideband->timer ? 0 : record[2];
+		record[1] = trailer_of(record)->id = id;
+		return sideband->timer;
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		record[2] = record[3] = trailer_of(record)->id = id;
+		return true;
+	default:
+		trailer_of(record)->id = id;
+		return is_followed(sideband, record);
 	}
 }
 
-// Going offline ends a CPU's event for good, and its clock with it.
-static bool is_dead(const struct listener *listener)
+static void pass_on(struct sideband *sideband)
 {
-	uint64_t before[2], after[2];
+	record_buffer *in = &sideband->unsorted, *out = &sideband->records;
 
-	return read(listener->fd, before, sizeof(before)) <= 0 ||
-	       read(listener->fd, after, sizeof(after)) <= 0 || before[1] == after[1];
-}
+	sideband->arrivals.count = 0;
+	for (size_t at = 0; at < in->count; at += header_of(in->at + at)->size / 8)
+		vec_push(&sideband->arrivals, (struct arrival){ time_of(in->at + at), at });
+	vec_sort(&sideband->arrivals, by_time);
+	vec_reserve(out, out->count + in->count);
+	vec_for_each(arrival, &sideband->arrivals) {
+		uint64_t *record = in->at + arrival->at;
 
-// Call with the events drained.
-static void renew(struct sideband *sideband)
-{
-	struct error ignored;
-
-	for (size_t i = sideband->listeners.count; i--;) {
-		if (is_dead(&sideband->listeners.at[i])) {
-			stop_listening(&sideband->listeners.at[i]);
-			sideband->listeners.at[i] =
-				sideband->listeners.at[--sideband->listeners.count];
-		}
+		if (!adopt(sideband, record))
+			continue;
+		memcpy(out->at + out->count, record, header_of(record)->size);
+		out->count += header_of(record)->size / 8;
 	}
-	sideband->lost += listen_everywhere(sideband, &ignored) != 0;
-	sideband->incomplete = true;
+	in->count = 0;
 }
 
 // Forks may be among what was missed.
 static void catch_up(struct sideband *sideband, uint64_t time)
 {
-	VEC(pid_t) members = { 0 };
+	pid_list members = { 0 };
 
 	for (size_t i = 0; i < sideband->family.room; i++) {
 		if (sideband->family.slots[i].stored)
@@ -292,19 +179,17 @@ static void catch_up(struct sideband *sideband, uint64_t time)
 
 struct record_run sideband_read(struct sideband *sideband, uint64_t before_ns, bool cpus_arrived)
 {
+	struct error ignored;
+
 	if (sideband->delivered)
 		sideband->records.count = 0;
 	sideband->delivered = true;
-	sideband->unsorted.count = sideband->arrivals.count = 0;
-	vec_for_each(listener, &sideband->listeners)
-		collect(sideband, listener->page, before_ns);
-	if (sideband->arrivals.count)
-		qsort(sideband->arrivals.at, sideband->arrivals.count, sizeof(struct arrival),
-		      by_time);
-	vec_for_each(arrival, &sideband->arrivals)
-		pass_on(sideband, sideband->unsorted.at + arrival->at);
-	if (cpus_arrived)
-		renew(sideband);
+	listeners_collect(sideband->listeners, before_ns, &sideband->unsorted);
+	pass_on(sideband);
+	if (cpus_arrived) {
+		sideband->lost += listeners_renew(sideband->listeners, &ignored) != 0;
+		sideband->incomplete = true;
+	}
 	if (sideband->incomplete)
 		catch_up(sideband, before_ns);
 	return (struct record_run){ sideband->records.at, 8 * sideband->records.count };

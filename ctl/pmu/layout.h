@@ -41,11 +41,17 @@ struct layout {
 };
 
 // The steps of plan_build(), in order.
+void layout_start(struct plan *plan, const struct pmu_hardware *hardware,
+		  const struct request *request);
 int samplers_plan(struct plan *plan, const struct request *request, struct error *error);
 int counting_plan(struct plan *plan, const struct request *request, struct error *error);
 // Adds a counted event, and returns its index in plan.uncore.
 int uncore_plan_event(struct plan *plan, const struct event *event, struct error *error);
 void uncore_plan_metrics(struct plan *plan, bool wanted);
+
+// Leaves either a period or a frequency: the event's own, the request's or the default.
+int samplers_settle_rate(struct sampler_request *rate, const struct event_spec *spec,
+			 struct error *error);
 
 // The privilege at which an event is counted, given what its modifiers say.
 static inline uint32_t request_privilege(const struct request *request, uint32_t modifiers)

@@ -168,6 +168,8 @@ static struct value cycles_a_tick(const struct reading *reading)
 	const struct interval_core *sums = &interval->cores[reading->metrics->core];
 	struct count cycles;
 
+	if (interval->plan->timer)
+		return unavailable(interval->plan->layout->cpu.limited);
 	if (!sums->active)
 		return unavailable("nothing ran");
 	if (sums->aperf)
@@ -194,7 +196,7 @@ static double measure_time(const struct reading *reading, size_t first, size_t l
 	value[METRIC_CPUS_BUSY].number = busy;
 	value[METRIC_FREQUENCY] = speed;
 	value[METRIC_FREQUENCY].number *= layout->hardware.tsc_khz * 1e3;
-	if (layout->per_process ||
+	if (layout->per_process || reading->interval->plan->timer ||
 	    (reading->core->schedule.pmu->core->features & PMUSCOPE_FEATURE_APERF))
 		return busy;
 	blank(reading->metrics, METRIC_LOAD, METRIC_FREQUENCY,

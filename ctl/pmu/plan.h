@@ -27,7 +27,7 @@ struct pmu_hardware {
 // An event that takes samples. Its samples carry the ID plan_sample_id(its index in the plan).
 struct plan_sampler {
 	char *name;
-	const char *method; // "PEBS", "IBS" or "counter overflow"
+	const char *method; // such as "PEBS", "IBS" or "counter overflow"
 	// As perf would describe it: type, config, config1, exclude_*, precise_ip, freq and the
 	// period or frequency. The driver fills in the rest.
 	struct perf_event_attr attr;
@@ -68,6 +68,7 @@ struct plan {
 	VEC(struct plan_uncore) uncore;
 	uint32_t fields;
 	uint32_t branches;
+	bool timer;	       // the one sampler is the kernel's, and the module is not used
 	VEC(char *) notes;     // what the user should hear of the choices made, a line each
 	struct layout *layout; // for `pmu` alone: where each count will be found
 };

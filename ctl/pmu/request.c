@@ -2,8 +2,8 @@
 // Builds a plan from a request: samplers first, since they sit in every set, then what is counted.
 #include "pmu/layout.h"
 
-static void start_layout(struct plan *plan, const struct pmu_hardware *hardware,
-			 const struct request *request)
+void layout_start(struct plan *plan, const struct pmu_hardware *hardware,
+		  const struct request *request)
 {
 	struct layout *layout = allocate(1, sizeof(*layout));
 
@@ -64,7 +64,7 @@ int plan_build(struct plan *plan, const struct pmu_hardware *hardware,
 	if (request->sampler_count > REQUEST_MAX_SAMPLERS)
 		return fail(error, "at most %d events can be sampled at once",
 			    REQUEST_MAX_SAMPLERS);
-	start_layout(plan, hardware, request);
+	layout_start(plan, hardware, request);
 	if (!fill(plan, request, error))
 		return 0;
 	plan_free(plan);
@@ -90,6 +90,11 @@ void plan_free(struct plan *plan)
 	program_free(&plan->layout->uncore.program);
 	free(plan->layout);
 	*plan = (struct plan){ 0 };
+}
+
+const struct pmu_hardware *plan_hardware(const struct plan *plan)
+{
+	return &plan->layout->hardware;
 }
 
 const char *plan_core_name(const struct plan *plan, size_t core)

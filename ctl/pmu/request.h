@@ -35,6 +35,7 @@ struct request {
 int plan_build(struct plan *plan, const struct pmu_hardware *hardware,
 	       const struct request *request, struct error *error);
 void plan_free(struct plan *plan);
+const struct pmu_hardware *plan_hardware(const struct plan *plan);
 // Of plan.cores[core]: "Golden Cove", and the CPUs that were online when the plan was built.
 const char *plan_core_name(const struct plan *plan, size_t core);
 const struct cpuset *plan_core_cpus(const struct plan *plan, size_t core);

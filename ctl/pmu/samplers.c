@@ -312,8 +312,8 @@ static struct plan_sampler describe(const struct choice *choice)
 	return sampler;
 }
 
-static int settle_rate(struct sampler_request *rate, const struct event_spec *spec,
-		       struct error *error)
+int samplers_settle_rate(struct sampler_request *rate, const struct event_spec *spec,
+			 struct error *error)
 {
 	if (spec->period || spec->frequency)
 		*rate = (struct sampler_request){ NULL, spec->period, spec->frequency };
@@ -334,7 +334,7 @@ static int add_sampler(struct choice choice, size_t index, demand_mask *added, s
 {
 	struct plan *plan = choice.plan;
 	struct sampler_request rate = choice.request->samplers[index];
-	int status = settle_rate(&rate, choice.spec, error);
+	int status = samplers_settle_rate(&rate, choice.spec, error);
 
 	for (size_t core = 0; status >= 0 && core < plan->core_count; core++) {
 		choice.schedule = &plan->layout->cores[core].schedule;

@@ -170,7 +170,9 @@ int frame_from_json(struct frame *frame, const char *text, struct error *error)
 	snprintf(frame->scope, sizeof(frame->scope), "%s", text_at(root, "scope", ""));
 	frame->health = (struct frame_health){
 		.sample_rate = amount_at(root, "sample_rate"),
-		.overhead = amount_at(root, "overhead"),
+		.overhead = json_is_null(json_object_get(root, "overhead"))
+				    ? NAN
+				    : amount_at(root, "overhead"),
 		.lost = (uint64_t)amount_at(root, "lost"),
 		.throttles = (uint64_t)amount_at(root, "throttles"),
 		.dropped = (uint64_t)amount_at(root, "dropped"),

@@ -71,6 +71,8 @@ void border_health(struct pen pen, const struct view *view)
 	}
 	pen_print(&pen, STYLE_FAINT, "%s samples/s%s",
 		  text_count(llround(health->sample_rate)).text, health->lost ? "" : ", none lost");
+	if (isnan(health->overhead))
+		return;
 	pen_separate(&pen);
 	pen_print(&pen, STYLE_FAINT, "overhead %.1f%%", 100 * health->overhead);
 }

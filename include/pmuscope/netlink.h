@@ -42,11 +42,15 @@ enum pmuscope_command {
 	PMUSCOPE_CMD_INFO,
 	/*
 	 * Takes pmuscope_open_attr attributes. Pauses the NMI watchdog, takes the counters from
-	 * perf and allocates the rings; nothing counts yet. ENODEV      no usable PMU EBUSY another
-	 * capture, perf or the firmware holds the hardware EOPNOTSUPP  this CPU lacks something
-	 * that was asked for EINVAL      the request contradicts itself (ERANGE: a value is past
-	 * its limit) ESRCH       no such process EBADF       DEVICE is not a fresh descriptor of
-	 * PMUSCOPE_DEVICE EPERM       kernel addresses were asked for under lockdown
+	 * perf and allocates the rings; nothing counts yet.
+	 *
+	 * - ENODEV: no usable PMU
+	 * - EBUSY: another capture, perf or the firmware holds the hardware
+	 * - EOPNOTSUPP: this CPU or kernel lacks something that was asked for
+	 * - EINVAL: the request contradicts itself; ERANGE: a value is past its limit
+	 * - ESRCH: no such process
+	 * - EBADF: DEVICE is not a fresh descriptor of PMUSCOPE_DEVICE, or CGROUP is no cgroup
+	 * - EPERM: kernel addresses were asked for under lockdown
 	 */
 	PMUSCOPE_CMD_OPEN,
 	/* Takes nothing. Starts the capture, once. ENOENT: this socket has none. */
@@ -131,6 +135,8 @@ enum pmuscope_open_attr {
 	PMUSCOPE_OPEN_BUDGET,	/* u32: thousandths of a CPU that NMIs may take before periods are
 				   stretched. Default 250 */
 	PMUSCOPE_OPEN_UNCORE,	/* nest of pmuscope_uncore_attr, repeated */
+	PMUSCOPE_OPEN_CGROUP,	/* u32: descriptor of a version 2 cgroup. Follow only the tasks that
+				   are in it or below it. Excludes PIDS */
 	PMUSCOPE_OPEN_END,
 };
 
@@ -155,7 +161,7 @@ enum pmuscope_counter_attr {
 	PMUSCOPE_COUNTER_FLAGS,	    /* u32, required: PMUSCOPE_COUNT_* */
 	PMUSCOPE_COUNTER_CONFIG,    /* u64: the selector's event, umask, edge, invert, cmask and
 				       AnyThread bits, as in perf's raw events. Fixed counters take
-				       only    AnyThread; IBS only PMUSCOPE_IBS_COUNT_OPS */
+				       only AnyThread; IBS only PMUSCOPE_IBS_COUNT_OPS */
 	PMUSCOPE_COUNTER_EXTRA,	    /* u64: for the offcore, load-latency or front-end register that
 				       the event code implies */
 	PMUSCOPE_COUNTER_PERIOD,    /* u32: events between samples. Default: count only */

@@ -55,11 +55,30 @@ static void any_bytes_fit_and_make_valid_json(void **state)
 	}
 }
 
+static void decimals_are_those_of_printf(void **state)
+{
+	static const double edges[] = { 0, 0.5, 1.5, 0.125, 0.0005, 9.995, 999.9996, -1.25, 1e19 };
+	uint64_t seed = 3;
+
+	for (size_t round = 0; round < 20000; round++) {
+		double number = (double)random_below(&seed, UINT64_C(1) << (1 + round % 60)) /
+				(double)(1 + random_below(&seed, 2000));
+		int decimals = (int)(round % 4);
+		char expected[64];
+
+		if (round / 4 < ARRAY_SIZE(edges))
+			number = edges[round / 4];
+		snprintf(expected, sizeof(expected), "%.*f", decimals, number);
+		assert_string_equal(text_decimal(number, decimals).text, expected);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(controls_are_replaced_and_wide_letters_are_measured),
 		cmocka_unit_test(counts_have_separators),
+		cmocka_unit_test(decimals_are_those_of_printf),
 		cmocka_unit_test(any_bytes_fit_and_make_valid_json),
 	};
 

@@ -163,6 +163,22 @@ def test_each_cpu_gets_its_verdict_and_the_uncore_sees_the_misses(vm):
     assert socket["package_power"] == approx(25, rel=0.05)
 
 
+@on("skylake")
+def test_reading_counts_interrupts_no_other_cpu(vm):
+    def interrupts(tool):
+        lines = vm.run(f"""
+            taskset -c 0 {tool} stat -a -A -I 50 -e cycles,instructions -- sh -c '
+                sleep 0.1; grep -E "CAL|RES" /proc/interrupts >before
+                sleep 0.5; grep -E "CAL|RES" /proc/interrupts >after' >/dev/null 2>&1
+            cat before after""").stdout.splitlines()
+        on_cpu_1 = [int(line.split()[2]) for line in lines]
+        return sum(on_cpu_1[2:]) - sum(on_cpu_1[:2])
+
+    vm.run("taskset -c 1 chase &")
+    assert interrupts("perf") > 5
+    assert interrupts("pmuscope") == 0
+
+
 @on("skylake", "zen4")
 def test_an_idle_machine(vm):
     result = stat(vm, "-a -m -e power/energy-pkg/ --duration 1")
