@@ -13,6 +13,15 @@ bool event_has_stacks(const struct source_event *event)
 	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN || has_branch_stacks(event);
 }
 
+bool source_has_stacks(const struct source *source)
+{
+	vec_for_each(event, &source->events) {
+		if (event_has_stacks(event))
+			return true;
+	}
+	return false;
+}
+
 size_t stack_of(struct profile *profile, const struct sample *sample,
 		uint32_t stack[MAX_STACK_DEPTH])
 {

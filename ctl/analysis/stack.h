@@ -12,3 +12,4 @@
 size_t stack_of(struct profile *profile, const struct sample *sample,
 		uint32_t stack[MAX_STACK_DEPTH]);
 bool event_has_stacks(const struct source_event *event);
+bool source_has_stacks(const struct source *source);

@@ -109,7 +109,8 @@ const struct command diff_command = {
 	.examples =
 		"pmuscope record -b -- ./app; make; pmuscope record -b -- ./app; pmuscope diff\n"
 		"pmuscope diff slow.data fast.data --object app",
-	.groups = { { view_option_specs, offsetof(struct input_options, view) } },
+	.groups = { { view_option_specs, offsetof(struct input_options, view) },
+		    { filter_option_specs, offsetof(struct input_options, view) } },
 	.options_size = sizeof(struct input_options),
 	.run = run,
 };

@@ -26,7 +26,7 @@ static struct source *start_capture(struct input *input, const struct input_opti
 {
 	struct target_options target = options->target;
 
-	target.output_to_stderr = options->view.json;
+	target.output_to_stderr |= options->view.json;
 	input->name = "the capture";
 	input->capture =
 		sampling_start(purpose, &options->sampling, &target, command, &input->plan, error);

@@ -18,13 +18,16 @@ struct input_options {
 extern const struct option_spec input_option_specs[];
 
 // The option groups of a command whose options hold a `struct input_options input`.
-#define INPUT_OPTION_GROUPS(type)                                          \
-	{ input_option_specs, offsetof(type, input) },                     \
-		{ view_option_specs, offsetof(type, input.view) },         \
-		{ sampling_option_specs, offsetof(type, input.sampling) }, \
-	{                                                                  \
-		target_option_specs, offsetof(type, input.target)          \
-	}
+// clang-format off
+#define INPUT_OPTION_GROUPS(type) \
+	{ view_option_specs, offsetof(type, input.view) }, SOURCE_OPTION_GROUPS(type)
+// The same without --json and --limit.
+#define SOURCE_OPTION_GROUPS(type) \
+	{ input_option_specs, offsetof(type, input) }, \
+	{ filter_option_specs, offsetof(type, input.view) }, \
+	{ sampling_option_specs, offsetof(type, input.sampling) }, \
+	{ target_option_specs, offsetof(type, input.target) }
+// clang-format on
 
 struct input {
 	const char *name; // for messages

@@ -28,7 +28,7 @@ struct command {
 	const char *summary;
 	const char *operands; // such as "[-- COMMAND...]"; NULL refuses any
 	const char *examples; // lines
-	struct option_group groups[5];
+	struct option_group groups[8];
 	size_t options_size;
 	// `options` starts zeroed and `operands` ends with NULL. Returns the exit status, or -1.
 	int (*run)(void *options, char **operands, struct error *error);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // `pmuscope report`: where the samples fell, and who called that.
 #include "analysis/stack.h"
-#include "base/clock.h"
+#include "cmd/breakdown.h"
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "report/hotspots.h"
 #include "report/summary.h"
 
@@ -18,10 +17,8 @@ enum {
 
 struct report_options {
 	struct input_options input;
-	unsigned int graph, by;
-	uint64_t slice_ns;
-	bool inlined;
-	pattern_list functions;
+	unsigned int graph;
+	struct breakdown_options breakdown;
 };
 
 static int option_graph(void *field, const char *text, struct error *error)
@@ -32,31 +29,8 @@ static int option_graph(void *field, const char *text, struct error *error)
 		{ "callee", GRAPH_CALLEES },
 		{ 0 },
 	};
-	unsigned int *graph = field;
 
-	*graph = 0;
-	if (option_words(graph, text, words, error))
-		return -1;
-	return *graph & (*graph - 1) ? fail(error, "choose one of '%s'", text) : 0;
-}
-
-static int option_by(void *field, const char *text, struct error *error)
-{
-	static const struct option_word words[] = {
-		{ "function", BY_FUNCTION }, { "line", BY_LINE },	{ "object", BY_OBJECT },
-		{ "command", BY_COMMAND },   { "process", BY_PROCESS }, { "thread", BY_THREAD },
-		{ "cpu", BY_CPU },	     { "time", BY_TIME },	{ 0 },
-	};
-
-	return option_words(field, text, words, error);
-}
-
-// Commas belong to C++ names, so each pattern takes an option of its own.
-static int option_function(void *field, const char *text, struct error *error)
-{
-	vec_push((pattern_list *)field, copy_string(text));
-	vec_push((pattern_list *)field, format_string("%s(*", text));
-	return 0;
+	return option_one_word(field, text, words, error);
 }
 
 #define AT(field) offsetof(struct report_options, field)
@@ -64,24 +38,8 @@ static int option_function(void *field, const char *text, struct error *error)
 static const struct option_spec specs[] = {
 	{ 'g', "graph", "MODE", "callers (the default, given stacks), callees or none",
 	  option_graph, AT(graph) },
-	{ 0, "by", "KEY,...", "function, line, object, command, process, thread, cpu, time",
-	  option_by, AT(by) },
-	{ 0, "slice", "MS", "the length of a slice of --by time (default: 1s)", option_milliseconds,
-	  AT(slice_ns) },
-	{ 0, "inline", NULL, "give inlined functions rows of their own", option_flag, AT(inlined) },
-	{ 'f', "function", "NAME", "show only this function, with its whole tree", option_function,
-	  AT(functions) },
 	{ 0 },
 };
-
-static bool has_stacks(const struct source *source)
-{
-	vec_for_each(event, &source->events) {
-		if (event_has_stacks(event))
-			return true;
-	}
-	return false;
-}
 
 static int tally(struct input *input, const struct report_options *options,
 		 struct hotspots *hotspots, struct error *error)
@@ -89,18 +47,10 @@ static int tally(struct input *input, const struct report_options *options,
 	struct sample sample;
 	int more;
 
-	while ((more = input_next(input, &sample, error)) > 0) {
-		// A pipe names its events only as it is read.
-		if (input->admitted == 1)
-			hotspots->with_stacks = options->graph != GRAPH_NONE &&
-						hotspots->by & BY_CODE &&
-						has_stacks(input->profile->source);
-		if (hotspots->by & BY_CPU && sample.cpu < 0)
-			return fail(error, "%s does not say on which CPU its samples were taken",
-				    input->name);
-		hotspots_add(hotspots, &sample);
-	}
-	if (!more && options->graph > GRAPH_NONE && !has_stacks(input->profile->source))
+	while ((more = breakdown_next(input, hotspots, options->graph != GRAPH_NONE, &sample,
+				      error)) > 0)
+		continue;
+	if (!more && options->graph > GRAPH_NONE && !source_has_stacks(input->profile->source))
 		return fail(error, "%s holds no call stacks; record it with -g", input->name);
 	return more;
 }
@@ -136,7 +86,7 @@ static char *summarise(const struct input *input, const struct hotspots *hotspot
 static void show(const struct input *input, const struct report_options *options,
 		 const struct hotspots *hotspots)
 {
-	struct hot_request request = { hotspots->by, options->inlined,
+	struct hot_request request = { hotspots->by, options->breakdown.inlined,
 				       options->graph == GRAPH_CALLEES, .filter = &input->filter };
 	struct hot_table table;
 	struct hot_view view = { &table,
@@ -145,7 +95,7 @@ static void show(const struct input *input, const struct report_options *options
 				 options->graph == GRAPH_CALLEES ? CALLEES : CALLERS,
 				 view_limit(&options->input.view,
 					    hotspots->with_stacks ? GRAPH_ROWS : FLAT_ROWS),
-				 &options->functions };
+				 &options->breakdown.functions };
 	struct page page = page_of(stdout);
 	struct metrics metrics;
 	bool measured = options->input.sampling.metrics && measure(input, &metrics);
@@ -175,22 +125,15 @@ static void show(const struct input *input, const struct report_options *options
 static int run(void *data, char **command, struct error *error)
 {
 	struct report_options *options = data;
-	struct hotspots hotspots = { .by = options->by ? options->by : BY_FUNCTION,
-				     .slice_ns = options->slice_ns ? options->slice_ns
-								   : NS_PER_SECOND };
+	struct hotspots hotspots = breakdown_hotspots(&options->breakdown, BY_FUNCTION);
 	struct input input;
 	int status;
 
-	if (options->inlined || options->functions.count)
-		hotspots.by |= BY_FUNCTION;
-	if (options->slice_ns)
-		hotspots.by |= BY_TIME;
 	// Events that the user names keep the counters to themselves.
 	options->input.sampling.metrics = !options->input.sampling.events.count;
 	options->input.sampling.callchains = options->graph > GRAPH_NONE;
 	if (input_open(&input, &options->input, SAMPLING_TIME, command, error))
 		return -1;
-	hotspots.profile = input.profile;
 	status = tally(&input, options, &hotspots, error);
 	if (!status)
 		show(&input, options, &hotspots);
@@ -206,7 +149,9 @@ const struct command report_command = {
 		    "pmuscope report -g callers -- ./app\n"
 		    "pmuscope report -i perf.data --by thread,function --time 2-5\n"
 		    "pmuscope report -i perf.data -g callees -f main",
-	.groups = { { specs }, INPUT_OPTION_GROUPS(struct report_options) },
+	.groups = { { specs },
+		    { breakdown_option_specs, AT(breakdown) },
+		    INPUT_OPTION_GROUPS(struct report_options) },
 	.options_size = sizeof(struct report_options),
 	.run = run,
 };

@@ -65,6 +65,15 @@ int option_words(unsigned int *bits, const char *text, const struct option_word 
 	return result;
 }
 
+int option_one_word(unsigned int *bit, const char *text, const struct option_word *words,
+		    struct error *error)
+{
+	*bit = 0;
+	if (option_words(bit, text, words, error))
+		return -1;
+	return *bit & (*bit - 1) ? fail(error, "choose one of '%s'", text) : 0;
+}
+
 static int option_ids(void *field, const char *text, struct error *error)
 {
 	id_list *ids = field;
@@ -132,6 +141,10 @@ static int option_limit(void *field, const char *text, struct error *error)
 const struct option_spec view_option_specs[] = {
 	{ 0, "json", NULL, "print JSON", option_flag, AT(json) },
 	{ 'n', "limit", "N", "show this many rows, or 'all'", option_limit, AT(limit) },
+	{ 0 },
+};
+
+const struct option_spec filter_option_specs[] = {
 	{ 0, "tid", "TID,...", "only these threads", option_ids, AT(filter.tids) },
 	{ 0, "command", "NAME,...", "only threads or processes so named; * matches anything",
 	  option_patterns, AT(filter.commands) },

@@ -13,8 +13,10 @@ struct view_options {
 	struct symbol_paths paths;
 };
 
-// --json, --limit, --tid, --command, --object, --time, --symbols and --kallsyms.
+// --json and --limit.
 extern const struct option_spec view_option_specs[];
+// --tid, --command, --object, --time, --symbols and --kallsyms.
+extern const struct option_spec filter_option_specs[];
 
 // How many rows to show: JSON has them all unless the user says otherwise.
 size_t view_limit(const struct view_options *options, size_t for_text);
@@ -29,3 +31,6 @@ struct option_word {
 // Adds the bits of each word of a list. Letter case, a plural s, and - for _ make no difference.
 int option_words(unsigned int *bits, const char *text, const struct option_word *words,
 		 struct error *error);
+// Sets the bit of exactly one word.
+int option_one_word(unsigned int *bit, const char *text, const struct option_word *words,
+		    struct error *error);
