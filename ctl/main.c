@@ -2,6 +2,7 @@
 // Finds the subcommand, runs it and prints its error.
 #include <locale.h>
 #include <pmuscope/netlink.h>
+#include <signal.h>
 #include <string.h>
 #include <strings.h>
 
@@ -67,6 +68,8 @@ int main(int argc, char **argv)
 	// Only the character set follows the locale: numbers must read the same to scripts
 	// anywhere.
 	setlocale(LC_CTYPE, "");
+	// A closed pipe ends us quietly, even under a parent that ignores the signal.
+	signal(SIGPIPE, SIG_DFL);
 	if (argc < 2) {
 		usage(stderr);
 		return EXIT_FAILURE;
