@@ -4,15 +4,16 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 SRCDIR ?= /usr/src
-PACKAGES := libmnl ncursesw libdw libelf libzstd zlib jansson
+PACKAGES := libmnl ncursesw libdw libelf libzstd zlib jansson libprotobuf-c
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral
-TOOL_CPPFLAGS = -D_GNU_SOURCE -Ictl -Iinclude $(CPPFLAGS)
+TOOL_CPPFLAGS = -D_GNU_SOURCE -Ictl -Iinclude -I$(GENERATED) $(CPPFLAGS)
 TOOL_CFLAGS = -std=gnu11 $(WARNINGS) $(WERROR) $(CFLAGS)
 TOOL_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lZydis -lpfm -liberty -lm
 
-SOURCES := $(shell find ctl -mindepth 2 -name '*.c' | sort)
+GENERATED := $(BUILD)/generated
+SOURCES := $(shell find ctl -mindepth 2 -name '*.c' | sort) $(GENERATED)/pprof.pb-c.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 # Test programs link a second copy of the tool's code, built with sanitizers.
@@ -40,6 +41,13 @@ $(BUILD)/%.o: %.c
 $(SANITIZED)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CPPFLAGS) $(TOOL_CFLAGS) -Werror $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: ctl/export/%.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(BUILD)/ctl/export/pprof.o $(SANITIZED)/ctl/export/pprof.o: $(GENERATED)/pprof.pb-c.h
+$(BUILD)/ctl/export/svg.o $(SANITIZED)/ctl/export/svg.o: ctl/export/svg.css ctl/export/svg.js
 
 $(BUILD)/libpmuscope.a: $(OBJECTS)
 $(SANITIZED)/libpmuscope.a: $(SOURCES:%.c=$(SANITIZED)/%.o)

@@ -86,8 +86,8 @@ static void extend_path(struct builder *builder, uint32_t location, uint32_t con
 						     builder->codes.at[code] }) -
 			       table->rows.at;
 
-		// A function that calls itself appears once.
-		if (!builder->path.count || builder->path.at[builder->path.count - 1] != row)
+		if (table->request.recursive || !builder->path.count ||
+		    builder->path.at[builder->path.count - 1] != row)
 			vec_push(&builder->path, row);
 		if (table->request.flat)
 			break;

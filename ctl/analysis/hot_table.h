@@ -11,6 +11,7 @@ struct hot_request {
 	bool by_total;	 // rank by what runs beneath a row as well
 	bool flat;	 // ignore the callers
 	const struct filter *filter;
+	bool recursive; // or else a function that calls itself appears once in a path
 };
 
 // What is not grouped by is NULL.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/filter.h"
+#include "symbols/symbols.h"
 
 // What tells rows apart.
 enum {
@@ -44,22 +45,32 @@ struct hot_tally {
 	struct hot_amount amount;
 };
 
-// Set the first four fields, and leave the rest 0.
+// Set the first five fields, and leave the rest 0.
 struct hotspots {
 	struct profile *profile;
 	unsigned int by;
 	uint64_t slice_ns;
 	bool with_stacks;
+	struct symbols *merging; // if set, stacks that differ only within functions are one
 
 	struct pool contexts, stacks;
 	VEC(struct hot_tally) tallies;
 	VEC(uint32_t) first_tally; // by place, plus one
+	VEC(uint32_t) lone_stacks; // by location, plus one
+	VEC(uint32_t) delegates;   // by function, plus one
 	struct table other_tallies;
 	uint32_t last_context;
 };
 
-void hotspots_add(struct hotspots *hotspots, const struct sample *sample);
+// Tallies a sample as if another event had taken it, with another period.
+void hotspots_add_as(struct hotspots *hotspots, const struct sample *sample, uint32_t event,
+		     uint64_t weight);
 void hotspots_free(struct hotspots *hotspots);
+
+static inline void hotspots_add(struct hotspots *hotspots, const struct sample *sample)
+{
+	hotspots_add_as(hotspots, sample, sample->event, sample->period);
+}
 
 static inline const uint32_t *hotspots_stack(const struct hotspots *hotspots,
 					     const struct hot_tally *tally, size_t *depth)

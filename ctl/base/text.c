@@ -4,6 +4,7 @@
 
 #include <langinfo.h>
 #include <limits.h>
+#include <locale.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -83,6 +84,19 @@ static char *copy_columns(const char *text, int columns, const char *ending)
 char *text_safe(const char *text)
 {
 	return copy_columns(text, INT_MAX, "");
+}
+
+char *text_safe_utf8(const char *text)
+{
+	static locale_t utf8;
+	locale_t before;
+	char *safe;
+
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	before = uselocale(utf8);
+	safe = text_safe(text);
+	uselocale(before);
+	return safe;
 }
 
 char *text_fit(const char *text, int columns)

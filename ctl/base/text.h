@@ -6,6 +6,8 @@
 
 // A copy, for the caller to free, with '?' for whatever the locale cannot safely show.
 char *text_safe(const char *text);
+// The same for a file, which is UTF-8 whatever the locale.
+char *text_safe_utf8(const char *text);
 // The columns that text_safe(text) takes.
 int text_width(const char *text);
 // Like text_safe(), but cut to at most `columns`, with an ellipsis or '~' where it was cut.

@@ -15,6 +15,7 @@
 	X(mem) \
 	X(ops) \
 	X(diff) \
+	X(export) \
 	X(list) \
 	X(doctor) \
 	X(selftest)

@@ -36,6 +36,11 @@ static inline bool object_in_kernel(const struct object *object)
 	return object->kind >= OBJECT_KERNEL;
 }
 
+static inline bool object_is_library(const struct object *object)
+{
+	return object->kind == OBJECT_FILE && strstr(object->name, ".so");
+}
+
 // The first object, which holds every address that is not mapped.
 #define OBJECT_UNMAPPED 0
 

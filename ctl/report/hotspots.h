@@ -16,6 +16,8 @@ struct hot_view {
 };
 
 void hotspots_print(const struct page *page, const struct hot_view *view);
+// Its "callers" and "callees" are empty.
+json_t *hot_row_json(const struct hot_view *view, const struct hot_row *row);
 // Adds "events" and "rows".
 void hotspots_add_json(json_t *result, const struct hot_view *view);
 

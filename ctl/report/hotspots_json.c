@@ -20,7 +20,7 @@ static json_t *code_json(const struct hot_view *view, const struct hot_code *cod
 	return entry;
 }
 
-static json_t *row_json(const struct hot_view *view, const struct hot_row *row)
+json_t *hot_row_json(const struct hot_view *view, const struct hot_row *row)
 {
 	const struct hot_context *context = &row->context;
 	json_t *entry = code_json(view, &row->code, row->self.samples);
@@ -80,7 +80,7 @@ void hotspots_add_json(json_t *result, const struct hot_view *view)
 	call_edges edges;
 
 	for (struct hot_cursor cursor = { 0 }; hot_view_next(view, &cursor);) {
-		entries[cursor.row - table->rows.at] = row_json(view, cursor.row);
+		entries[cursor.row - table->rows.at] = hot_row_json(view, cursor.row);
 		json_array_append_new(rows, entries[cursor.row - table->rows.at]);
 	}
 	call_edges_build(&edges, table);
