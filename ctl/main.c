@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 
 #define LIST_COMMAND(name) &name##_command,
 static const struct command *const commands[] = { COMMANDS(LIST_COMMAND) NULL };
@@ -41,6 +42,10 @@ static int run(int argc, char **argv, struct error *error)
 
 	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "version")) {
 		puts("pmuscope " PMUSCOPE_RELEASE);
+		return 0;
+	}
+	if (!strcmp(argv[0], "--complete")) {
+		complete(commands, argc - 1, argv + 1);
 		return 0;
 	}
 	if (help && argc == 1) {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // `list`: the events and metrics of this machine, or of any CPU that we know. It needs no module.
+#include "cmd/list.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "cmd/commands.h"
-#include "pmu/catalog.h"
 #include "pmu/metrics.h"
 
 struct list_options {
@@ -166,23 +167,52 @@ static void print_json(const struct listing *listing)
 				     events, "metrics", metrics));
 }
 
+// Returns why its PMU is missing, in which case it gets the one that such CPUs have elsewhere.
+static const char *identify(struct machine *machine)
+{
+	const char *no_pmu;
+
+	machine_identify(machine);
+	no_pmu = machine->kinds->no_pmu;
+	for (size_t i = 0; no_pmu && i < machine->kind_count; i++)
+		cpu_imagine_counters(&machine->kinds[i]);
+	return no_pmu;
+}
+
 static int find_machine(struct machine *machine, const char *name, struct error *error)
 {
 	const struct cpu *cpu = machine->kinds;
+	const char *no_pmu;
 
 	if (name)
 		return machine_imagine(machine, name, error);
-	machine_identify(machine);
-	if (cpu->no_pmu) {
-		fprintf(stderr, "pmuscope: %s; these are what %s has elsewhere\n", cpu->no_pmu,
+	no_pmu = identify(machine);
+	if (no_pmu)
+		fprintf(stderr, "pmuscope: %s; these are what %s has elsewhere\n", no_pmu,
 			cpu->name);
-		for (size_t i = 0; i < machine->kind_count; i++)
-			cpu_imagine_counters(&machine->kinds[i]);
-	}
 	if (cpu->limited)
 		fprintf(stderr, "pmuscope: %s: %s, so it has only architectural and raw events\n",
 			cpu->name, cpu->limited);
 	return 0;
+}
+
+static void gather(struct listing *listing)
+{
+	for (size_t i = 0; i < listing->machine.kind_count; i++) {
+		const struct cpu *cpu = &listing->machine.kinds[i];
+
+		listing->pmus[i] = (struct core_pmu){ cpu, cpu->design, &cpu->core };
+		catalog_add(&listing->events, &listing->pmus[i]);
+	}
+}
+
+void list_own_events(catalog *events)
+{
+	struct listing listing = { 0 };
+
+	identify(&listing.machine);
+	gather(&listing);
+	*events = listing.events;
 }
 
 static int run_list(void *context, char **words, struct error *error)
@@ -192,12 +222,7 @@ static int run_list(void *context, char **words, struct error *error)
 
 	if (find_machine(&listing.machine, options->cpu, error))
 		return -1;
-	for (size_t i = 0; i < listing.machine.kind_count; i++) {
-		const struct cpu *cpu = &listing.machine.kinds[i];
-
-		listing.pmus[i] = (struct core_pmu){ cpu, cpu->design, &cpu->core };
-		catalog_add(&listing.events, &listing.pmus[i]);
-	}
+	gather(&listing);
 	if (options->json)
 		print_json(&listing);
 	else

@@ -9,10 +9,7 @@
 #include "base/cpuset.h"
 #include "base/parse.h"
 
-enum {
-	MAX_OPTIONS = 64,
-	FIRST_LONG_OPTION = 256
-};
+#define FIRST_LONG_OPTION 256
 
 int option_flag(void *field, const char *text, struct error *error)
 {
@@ -51,8 +48,12 @@ int option_cpus(void *field, const char *text, struct error *error)
 	return cpuset_parse(field, text, error);
 }
 
-// Joins the groups into one list whose offsets refer to the command's options. Help comes first.
-static size_t flatten(const struct command *command, struct option_spec specs[MAX_OPTIONS])
+bool command_runs_another(const struct command *command)
+{
+	return command->operands && strstr(command->operands, "COMMAND");
+}
+
+size_t options_flatten(const struct command *command, struct option_spec specs[MAX_OPTIONS])
 {
 	size_t count = 0;
 
@@ -86,9 +87,9 @@ int options_parse(const struct command *command, int argc, char **argv, void *op
 	struct option_spec specs[MAX_OPTIONS];
 	struct option longs[MAX_OPTIONS + 1] = { 0 };
 	// A command to profile keeps its own options; other operands may stand among ours.
-	bool runs_command = command->operands && strstr(command->operands, "COMMAND");
+	bool runs_command = command_runs_another(command);
 	char letters[2 * MAX_OPTIONS + 3] = "", *end = stpcpy(letters, runs_command ? "+:" : ":");
-	size_t count = flatten(command, specs);
+	size_t count = options_flatten(command, specs);
 	int code;
 
 	for (size_t i = 0; i < count; i++) {
@@ -122,7 +123,7 @@ int options_parse(const struct command *command, int argc, char **argv, void *op
 void options_help(const struct command *command, FILE *out)
 {
 	struct option_spec specs[MAX_OPTIONS];
-	size_t count = flatten(command, specs);
+	size_t count = options_flatten(command, specs);
 
 	fprintf(out, "Usage: pmuscope %s [OPTIONS]%s%s\n\n%s.\n\nOptions:\n", command->name,
 		command->operands ? " " : "", command->operands ? command->operands : "",
@@ -131,8 +132,9 @@ void options_help(const struct command *command, FILE *out)
 		const struct option_spec *spec = &specs[i % count];
 		char letter[] = { '-', spec->letter, ',', '\0' }, name[64];
 
-		snprintf(name, sizeof(name), "%s %s", spec->name, spec->value ? spec->value : "");
-		fprintf(out, "  %3s --%-20s %s\n", spec->letter ? letter : "", name, spec->help);
+		snprintf(name, sizeof(name), "%s%s%s", spec->name, spec->value ? " " : "",
+			 spec->value ?: "");
+		fprintf(out, "  %3s --%-19s  %s\n", spec->letter ? letter : "", name, spec->help);
 	}
 	fputs("\nExamples:\n", out);
 	for (const char *line = command->examples; *line; line += *line == '\n') {

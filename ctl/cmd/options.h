@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Commands and their options as tables, which drive both parsing and help.
+// Commands and their options as tables, which drive parsing, help and completion.
 #pragma once
 
 #include <stdbool.h>
@@ -8,11 +8,13 @@
 #include "base/alloc.h"
 #include "base/error.h"
 
+#define MAX_OPTIONS 64
+
 struct option_spec {
 	char letter;	   // or 0
 	const char *name;  // NULL ends a table
 	const char *value; // its name in the help, or NULL for a flag
-	const char *help;
+	const char *help;  // completion offers those of its words that `set` accepts
 	int (*set)(void *field, const char *text, struct error *error);
 	size_t offset;
 };
@@ -43,6 +45,9 @@ int option_count(void *field, const char *text, struct error *error);	     // ui
 int option_milliseconds(void *field, const char *text, struct error *error); // uint64_t, in ns
 int option_cpus(void *field, const char *text, struct error *error);	     // struct cpuset
 
+bool command_runs_another(const struct command *command);
+// Joins the groups into one list whose offsets refer to the command's options. Help comes first.
+size_t options_flatten(const struct command *command, struct option_spec specs[MAX_OPTIONS]);
 // Fills `options` and returns the index of the first operand, 0 if help was asked for, or -1.
 int options_parse(const struct command *command, int argc, char **argv, void *options,
 		  struct error *error);
