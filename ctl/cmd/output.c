@@ -40,9 +40,17 @@ static int keep_earlier(struct output *output, struct error *error)
 		    old);
 }
 
-int output_create(struct output *output, const char *path, struct error *error)
+void output_hand_over(int fd)
 {
 	const struct passwd *user = user_behind_sudo();
+
+	// Some file systems have no owners, and the file is as good there.
+	if (user && fchown(fd, user->pw_uid, user->pw_gid))
+		errno = 0;
+}
+
+int output_create(struct output *output, const char *path, struct error *error)
+{
 	struct stat status;
 
 	*output = (struct output){ .fd = -1, .path = path };
@@ -62,9 +70,7 @@ int output_create(struct output *output, const char *path, struct error *error)
 		output_undo(output);
 		return -1;
 	}
-	// Some file systems have no owners, and the recording is as good there.
-	if (user && fchown(output->fd, user->pw_uid, user->pw_gid))
-		errno = 0;
+	output_hand_over(output->fd);
 	return 0;
 }
 

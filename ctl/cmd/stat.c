@@ -6,8 +6,12 @@
 #include "base/clock.h"
 #include "cmd/capture.h"
 #include "cmd/commands.h"
+#include "cmd/publisher.h"
 #include "pmu/spec.h"
 #include "report/counts.h"
+
+// As long as a usual scrape's.
+#define PUBLISHING_INTERVAL_NS (15 * NS_PER_SECOND)
 
 struct stat_options {
 	string_list events;
@@ -15,6 +19,7 @@ struct stat_options {
 	bool user, kernel;
 	bool per_cpu;
 	bool json;
+	const char *prometheus;
 	uint64_t interval_ns;
 	struct target_options target;
 };
@@ -29,6 +34,7 @@ struct stat_run {
 	char *scope;
 	struct counts counts;
 	snapshot_list cpus;
+	struct publisher publisher;
 	uint64_t printed_ns;
 };
 
@@ -119,9 +125,9 @@ static void prepare_counts(struct stat_run *run, const struct session *session, 
 	run->counts.request = &run->request;
 	run->counts.machine = run->machine.name;
 	run->counts.scope = run->scope;
-	run->counts.per_cpu = run->options->per_cpu;
+	run->counts.per_cpu = run->options->per_cpu || run->options->prometheus;
 	run->counts.bare_cpus = !run->request.metrics && !run->options->json;
-	if (run->request.uncore && run->plan.uncore.count)
+	if ((run->request.uncore || run->options->prometheus) && run->plan.uncore.count)
 		domains_find(&run->counts.domains, &run->plan, session_cpus(session));
 	vec_reserve(&run->cpus, cpuset_count(session_cpus(session)));
 	cpuset_for_each(cpu, session_cpus(session))
@@ -130,7 +136,8 @@ static void prepare_counts(struct stat_run *run, const struct session *session, 
 }
 
 // Prints what was counted since the last time. With an end of 0, the CPUs say when they stopped.
-static void print_span(struct stat_run *run, const struct session *session, uint64_t end_ns)
+static int print_span(struct stat_run *run, const struct session *session, uint64_t end_ns,
+		      struct error *error)
 {
 	uint64_t stopped_ns = run->printed_ns;
 
@@ -145,9 +152,15 @@ static void print_span(struct stat_run *run, const struct session *session, uint
 	run->printed_ns = end_ns;
 	if (run->options->json)
 		json_print(stdout, counts_to_json(&run->counts));
-	else
+	else if (!run->options->prometheus)
 		counts_print(stdout, &run->counts);
 	fflush(stdout);
+	// A sliver at the end says less than the interval that it would replace.
+	if (!run->options->prometheus ||
+	    (run->publisher.published &&
+	     10 * run->counts.seconds * NS_PER_SECOND < (double)run->options->interval_ns))
+		return 0;
+	return publisher_write(&run->publisher, &run->counts, error);
 }
 
 static int follow(struct stat_run *run, struct capture *capture, struct error *error)
@@ -162,15 +175,14 @@ static int follow(struct stat_run *run, struct capture *capture, struct error *e
 
 		if (event == CAPTURE_FAILED)
 			return -1;
-		if (event == CAPTURE_ENDED) {
-			print_span(run, session, 0);
-			break;
-		}
+		if (event == CAPTURE_ENDED)
+			return print_span(run, session, 0, error);
 		if (!length || now < due)
 			continue;
 		// Intervals that we were too late for become part of this one.
 		number += (now - due) / length;
-		print_span(run, session, session_start_ns(session) + number++ * length);
+		if (print_span(run, session, session_start_ns(session) + number++ * length, error))
+			return -1;
 	}
 	return 0;
 }
@@ -197,9 +209,16 @@ static int run_stat(void *options, char **command, struct error *error)
 	struct stat_run run = { .options = options };
 	int status;
 
+	if (run.options->prometheus) {
+		if (publisher_open(&run.publisher, run.options->prometheus, error))
+			return -1;
+		if (!run.options->interval_ns && !*command && !run.options->target.duration_ns)
+			run.options->interval_ns = PUBLISHING_INTERVAL_NS;
+	}
 	if (capture_hardware(&run.hardware, error))
 		return -1;
 	status = measure(&run, command, error);
+	publisher_close(&run.publisher);
 	counts_free(&run.counts);
 	vec_free(&run.cpus);
 	free(run.scope);
@@ -221,6 +240,8 @@ static const struct option_spec specs[] = {
 	  AT(interval_ns) },
 	{ 'A', "per-cpu", NULL, "add a row for each CPU", option_flag, AT(per_cpu) },
 	{ 0, "json", NULL, "print JSON, a line for each interval", option_flag, AT(json) },
+	{ 0, "prometheus", "FILE", "keep each CPU's and socket's metrics in this .prom file",
+	  option_string, AT(prometheus) },
 	{ 0 },
 };
 
@@ -230,7 +251,8 @@ const struct command stat_command = {
 	.operands = "[-- COMMAND...]",
 	.examples = "pmuscope stat -- ./program\n"
 		    "pmuscope stat -e cycles:u,instructions:u -p 1234\n"
-		    "pmuscope stat -a -I 1000 --json",
+		    "pmuscope stat -a -I 1000 --json\n"
+		    "pmuscope stat -a --prometheus /var/lib/prometheus/node-exporter/pmuscope.prom",
 	.groups = { { specs }, { target_option_specs, AT(target) } },
 	.options_size = sizeof(struct stat_options),
 	.run = run_stat,

@@ -29,7 +29,7 @@ static void group(domain_list *domains, const struct cpuset *cpus, bool by_ccx)
 		while (i < ids.count && ids.at[i] != id)
 			i++;
 		if (i == ids.count) {
-			struct domain domain = { .is_ccx = by_ccx };
+			struct domain domain = { .id = id, .is_ccx = by_ccx };
 
 			snprintf(domain.name, sizeof(domain.name), "%s %ld",
 				 by_ccx ? "CCX" : "socket", id);

@@ -6,6 +6,7 @@
 
 struct domain {
 	char name[32]; // "socket 0", "CCX 3"
+	long id;
 	bool is_ccx;
 	struct cpuset cpus;
 };
