@@ -2,10 +2,12 @@
 // Finds the subcommand, runs it and prints its error.
 #include <locale.h>
 #include <pmuscope/netlink.h>
+#include <signal.h>
 #include <string.h>
 #include <strings.h>
 
 #include "cmd/commands.h"
+#include "cmd/complete.h"
 
 #define LIST_COMMAND(name) &name##_command,
 static const struct command *const commands[] = { COMMANDS(LIST_COMMAND) NULL };
@@ -42,6 +44,10 @@ static int run(int argc, char **argv, struct error *error)
 		puts("pmuscope " PMUSCOPE_RELEASE);
 		return 0;
 	}
+	if (!strcmp(argv[0], "--complete")) {
+		complete(commands, argc - 1, argv + 1);
+		return 0;
+	}
 	if (help && argc == 1) {
 		usage(stdout);
 		return 0;
@@ -67,6 +73,8 @@ int main(int argc, char **argv)
 	// Only the character set follows the locale: numbers must read the same to scripts
 	// anywhere.
 	setlocale(LC_CTYPE, "");
+	// A closed pipe ends us quietly, even under a parent that ignores the signal.
+	signal(SIGPIPE, SIG_DFL);
 	if (argc < 2) {
 		usage(stderr);
 		return EXIT_FAILURE;
