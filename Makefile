@@ -90,6 +90,7 @@ bench: ## Compare costs with perf's: capture on the emulated CPUs, and analysis 
 	@$(MAKE) -s -j$(JOBS) all workloads
 	@/usr/bin/python3 -B tests/bench/capture.py
 	@/usr/bin/python3 -B tests/bench/analysis.py
+	@/usr/bin/python3 -B tests/bench/live.py
 
 lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")
 	@scripts/lint $(FILES)

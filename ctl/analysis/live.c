@@ -13,6 +13,7 @@
 #define MAX_OBJECTS (1 << 15)
 #define MAX_STRINGS (1 << 17)
 #define MAX_UNFOLDED 8192
+#define SLICE 16384 // samples
 
 struct hit {
 	uint32_t location;
@@ -175,6 +176,7 @@ static void add_hit(struct live *live, const struct sample *sample)
 	vec_push(&interval->hits,
 		 (struct hit){ profile_locate_ip(live->profile, sample), sample->pid, sample->tid,
 			       1, sample->period, sample->task->name });
+	interval->functions.count = 0;
 	if (interval->hits.count > 2 * interval->folded + MAX_UNFOLDED)
 		fold(live, interval);
 }
@@ -239,12 +241,13 @@ static void age_tallies(struct live *live)
 		*newer = new_tally(live);
 }
 
-int live_drain(struct live *live, struct error *error)
+int live_drain_some(struct live *live, struct error *error)
 {
 	struct sample sample;
-	int more;
+	int more = 1;
 
-	while ((more = profile_next(live->profile, &sample, error)) > 0) {
+	for (int i = 0; i < SLICE && (more = profile_next(live->profile, &sample, error)) > 0;
+	     i++) {
 		if (!sample.event)
 			add_hit(live, &sample);
 		if (live->focus.purpose >= SAMPLING_MEMORY)
@@ -257,14 +260,39 @@ int live_drain(struct live *live, struct error *error)
 	return more;
 }
 
+int live_drain(struct live *live, struct error *error)
+{
+	int more;
+
+	while ((more = live_drain_some(live, error)) > 0)
+		continue;
+	return more;
+}
+
+bool live_settle_some(struct live *live)
+{
+	size_t work = 0;
+
+	for (size_t i = live->now % live->window; i < live->intervals.count && work < SLICE;
+	     i += live->window) {
+		struct interval *interval = &live->intervals.at[i];
+
+		if (interval->functions.count)
+			continue;
+		work += interval->hits.count;
+		fold(live, interval);
+		vec_free(&interval->functions);
+		interval->functions = merge(live, &interval->hits, true);
+	}
+	return work >= SLICE;
+}
+
 void live_advance(struct live *live)
 {
 	const struct objects *objects = &live->profile->tasks.objects;
 
-	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window) {
-		fold(live, &live->intervals.at[i]);
-		live->intervals.at[i].functions = merge(live, &live->intervals.at[i].hits, true);
-	}
+	while (live_settle_some(live))
+		continue;
 	live->now++;
 	for (size_t i = live->now % live->window; i < live->intervals.count; i += live->window)
 		clear_interval(&live->intervals.at[i]);

@@ -58,6 +58,10 @@ void live_borrow_kernel(struct live *live, const struct kernel *kernel);
 void live_free(struct live *live);
 // Takes in whatever the source has now.
 int live_drain(struct live *live, struct error *error);
+// For a caller with keys to answer: a few milliseconds' worth of that. Returns 1 if there is more.
+int live_drain_some(struct live *live, struct error *error);
+// And as much of the work of live_advance(), ahead of it. Returns whether there is more.
+bool live_settle_some(struct live *live);
 // Starts a new interval and forgets the oldest. Call it before an interval's first drain.
 void live_advance(struct live *live);
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cmd/recipes.h"
 #include "cmd/top.h"
+#include "cmd/top_backlog.h"
 #include "cmd/top_recorder.h"
 #include "pmu/timer.h"
 #include "symbols/kernel.h"
@@ -38,6 +39,8 @@ struct live_feed {
 	struct capture *capture;
 	struct meter *meter;
 	uint64_t interval; // the one being counted, from 1
+	struct backlog backlog;
+	bool closing; // the interval ends once the backlog is worked off
 	bool ended, warned;
 };
 
@@ -160,6 +163,8 @@ static int start(struct live_feed *self, enum sampling_purpose purpose, struct e
 		return -1;
 	self->meter = meter_new(capture_session(self->capture), &self->plan);
 	self->interval = 1;
+	self->backlog = (struct backlog){ 0 };
+	self->closing = false;
 	view->live = live_new(source, top_window(self->interactive));
 	live_borrow_kernel(view->live, &self->kernel);
 	view->event = self->plan.samplers.at[0].name;
@@ -235,12 +240,14 @@ static enum feed_event finish_interval(struct live_feed *self, struct error *err
 {
 	const struct session *session = capture_session(self->capture);
 	struct view *view = &self->feed.view;
+	bool drained = self->closing;
 
+	self->closing = false;
 	// The timer's load comes from its samples.
-	if (self->timer && live_drain(view->live, error))
+	if (self->timer && !drained && live_drain(view->live, error))
 		return FEED_FAILED;
 	meter_read(self->meter, &view->frame, !self->ended);
-	if (live_drain(view->live, error) ||
+	if ((!drained && live_drain(view->live, error)) ||
 	    recorder_add_frame(&self->recorder, &view->frame, error))
 		return FEED_FAILED;
 	live_advance(view->live);
@@ -272,19 +279,31 @@ static enum feed_event wait_for_frame(struct feed *feed, struct error *error)
 								self->interval);
 
 	while (!self->ended) {
-		enum capture_event event = capture_wait(
-			self->capture, due, self->interactive ? STDIN_FILENO : -1, error);
+		int interrupted = backlog_work_off(&self->backlog, feed->view.live, error);
+		enum capture_event event;
+		bool over;
 
+		if (interrupted)
+			return interrupted < 0 ? FEED_FAILED : FEED_INPUT;
+		if (self->closing)
+			return finish_interval(self, error);
+		event = capture_wait(self->capture, due, self->interactive ? STDIN_FILENO : -1,
+				     error);
 		if (event == CAPTURE_FAILED)
 			return FEED_FAILED;
 		if (event == CAPTURE_ENDED)
 			return finish_capture(self, error);
-		if (clock_ns() >= due)
-			return finish_interval(self, error);
-		if (event != CAPTURE_RECORDS)
+		over = clock_ns() >= due;
+		if (!over && event != CAPTURE_RECORDS)
 			return FEED_INPUT;
-		if (live_drain(feed->view.live, error))
+		if (self->interactive) {
+			self->backlog = (struct backlog){ true, over };
+			self->closing = over;
+		} else if (over) {
+			return finish_interval(self, error);
+		} else if (live_drain(feed->view.live, error)) {
 			return FEED_FAILED;
+		}
 	}
 	return FEED_ENDED;
 }
@@ -309,6 +328,7 @@ static int toggle_pause(struct live_feed *self, enum sampling_purpose purpose, s
 		return 0;
 	}
 	view->paused = true;
+	self->closing = false;
 	return session_stop(capture_session(self->capture), error);
 }
 

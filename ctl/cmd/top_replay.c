@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cmd/top.h"
+#include "cmd/top_backlog.h"
 #include "perfdata/note.h"
 #include "perfdata/read.h"
 #include "report/frame_json.h"
@@ -70,7 +71,7 @@ static int open_file(struct replay *replay, struct error *error)
 static int step(struct replay *replay, struct error *error)
 {
 	struct view *view = &replay->feed.view;
-	uint64_t pace = replay->options->interval_ns;
+	uint64_t pace = replay->options->interval_ns, now;
 	const char *note;
 
 	if (view->ended)
@@ -96,7 +97,8 @@ static int step(struct replay *replay, struct error *error)
 	live_advance(view->live);
 	if (!pace)
 		pace = (uint64_t)(fmin(view->frame.length, LONGEST_WAIT_SECONDS) * NS_PER_SECOND);
-	replay->due_ns = clock_ns() + pace;
+	now = clock_ns();
+	replay->due_ns = (now - replay->due_ns < pace ? replay->due_ns : now) + pace;
 	return 1;
 }
 
@@ -158,7 +160,13 @@ static enum feed_event wait_for_frame(struct feed *feed, struct error *error)
 	if (replay->interactive &&
 	    poll(&input, 1, feed->view.paused || feed->view.ended ? -1 : wait_ms))
 		return FEED_INPUT;
-	result = step(replay, error);
+	// A drain stops at the next frame, so taking it up again needs no memory of how far it got.
+	result = replay->interactive
+			 ? backlog_work_off(&(struct backlog){ true, true }, feed->view.live, error)
+			 : 0;
+	if (result > 0)
+		return FEED_INPUT;
+	result = result ?: step(replay, error);
 	if (result < 0)
 		return FEED_FAILED;
 	// On a terminal the last interval stays on show, unless a count says when to leave.

@@ -110,6 +110,8 @@ const struct ordered_record *order_take(struct order *order, uint64_t limit)
 		*top = order->heap.at[--order->heap.count];
 	} else {
 		top->time = ((struct ordered_record *)top->at)->time;
+		// Hundreds of CPUs are more streams than the hardware follows.
+		__builtin_prefetch(top->at + 128);
 	}
 	if (order->heap.count > 1)
 		sift_down(top, order->heap.count);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Writes a made-up recording of `top`, so that its screens can be tested where there is no PMU.
-// Usage: make_recording FILE CPUS INTERVALS [hybrid] [estimates] [trouble] [branches]
+// Usage: make_recording FILE CPUS INTERVALS [hybrid] [estimates] [trouble] [branches] [crowd]
 //
-// CPU n runs kinds[n % 5]. The samples point into this program's own functions.
+// CPU n runs kinds[n % 5]. The samples point into this program's own functions. With `crowd`,
+// every CPU takes 4,000 samples a second all over its code, in turns as a capture's rings give
+// them.
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -10,12 +12,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "driver/listeners.h"
 #include "perfdata/note.h"
 #include "report/frame_json.h"
 
 #define PID 4000
 #define SAMPLES 100 // for each busy CPU in each interval
-#define BRANCHES 8  // in a sample
+#define CROWD_TURNS 8
+#define CROWD_TURN 500
+#define BRANCHES 8 // in a sample
 
 // Each function is `call *%rax; ret`.
 #define FUNCTION(label, name)                                                                   \
@@ -51,7 +56,7 @@ static const struct kind {
 };
 // clang-format on
 
-static bool hybrid, estimates, trouble, branches;
+static bool hybrid, estimates, trouble, branches, crowd;
 static struct perfdata_writer *writer;
 static struct error error;
 static uint64_t now = 1;
@@ -138,6 +143,37 @@ static void emit_sample(int cpu, const struct kind *kind, int number)
 	     cpu);
 }
 
+// Half of the samples fall in a sixteenth of the code.
+static void emit_crowd(int cpus)
+{
+	extern const char code[] __asm__("_start"), code_end[] __asm__("etext");
+	static const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
+	static struct sample_head samples[CROWD_TURN];
+	static uint64_t seed = 1;
+
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		for (int i = 0; i < CROWD_TURN; i++) {
+			uint64_t size = ((uintptr_t)code_end - (uintptr_t)code) / (i % 2 ? 4 : 64);
+
+			seed = seed * 6364136223846793005 + 1;
+			samples[i] = (struct sample_head){
+				{ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof(*samples) },
+				.id = 1,
+				.ip = (uintptr_t)code + 4 * ((seed >> 33) % size),
+				.pid = PID,
+				.tid = PID + cpu,
+				.time = now + (uint64_t)i * 1000 + (seed >> 20) % 1000,
+				.cpu = cpu,
+				.period = 1000,
+			};
+		}
+		check(perfdata_write_run(writer, &(struct record_run){ samples, sizeof(samples) },
+					 &error));
+	}
+	check(perfdata_write_run(writer, &(struct record_run){ &round, sizeof(round) }, &error));
+	now += CROWD_TURN * UINT64_C(1000);
+}
+
 static void fill(struct reading *reading, const struct kind *kind, int interval, bool efficient)
 {
 	struct metrics *metrics = &reading->metrics;
@@ -210,6 +246,7 @@ int main(int argc, char **argv)
 		estimates |= !strcmp(argv[i], "estimates");
 		trouble |= !strcmp(argv[i], "trouble");
 		branches |= !strcmp(argv[i], "branches");
+		crowd |= !strcmp(argv[i], "crowd");
 	}
 	event.attr.branch_sample_type =
 		branches ? PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER : 0;
@@ -227,9 +264,11 @@ int main(int argc, char **argv)
 
 			if (kind->thread && !interval)
 				emit_name(cpu, kind->thread);
-			for (int i = 0; kind->thread && i < SAMPLES; i++)
+			for (int i = 0; kind->thread && !crowd && i < SAMPLES; i++)
 				emit_sample(cpu, kind, i);
 		}
+		for (int turn = 0; crowd && turn < CROWD_TURNS; turn++)
+			emit_crowd(cpus);
 		emit_frame(&frame, &source, cpus, interval);
 	}
 	check(perfdata_write_finish(writer, &error));
