@@ -13,16 +13,13 @@
 #include "driver/listeners.h"
 #include "driver/request.h"
 #include "driver/sideband.h"
+#include "driver/sizing.h"
 
-#define NS_PER_US 1000
 // How long after a tick to look for its counts, and how long to wait for a CPU that is late.
 #define PUBLISH_MARGIN_NS (200 * NS_PER_US)
 #define PUBLISH_PATIENCE_NS (50 * NS_PER_MS)
-// Precise samples wait up to a tick in the hardware's buffer. Rounds must be longer than that.
-#define SAMPLING_TICK_US 20000
+// Longer than the tick for which precise samples may wait in the hardware's buffer.
 #define SHORTEST_ROUND_NS (100 * NS_PER_MS)
-// What the kernel lets any user lock for each CPU.
-#define LARGEST_TIMER_RING (512 << 10)
 
 struct ring {
 	struct pmuscope_page *page;
@@ -38,8 +35,7 @@ struct session {
 	bool running;
 	bool timer;	      // so there is no device, and we keep the pages ourselves
 	struct cpuset online; // with the timer
-	size_t set_count;
-	uint64_t ticks_per_interval;
+	struct sizing sizing;
 	uint64_t start_ns, round_ns, stop_ns;
 	uint64_t own_ns; // this process's CPU time: at the start, and from the stop on since then
 	struct ring *rings; // by CPU
@@ -52,70 +48,6 @@ struct session {
 	} drain;
 	int drain_cpu;
 };
-
-static size_t count_sets(const struct plan *plan)
-{
-	uint32_t sets = 1;
-
-	for (size_t i = 0; i < plan->core_count; i++) {
-		vec_for_each(counter, &plan->cores[i].counters)
-			sets |= counter->sets;
-	}
-	return __builtin_popcount(sets);
-}
-
-// As seldom as the job allows, and so that an interval is a whole number of ticks.
-static void choose_tick(struct session *session, const struct plan *plan)
-{
-	uint64_t interval_us = session->scope.interval_ns / NS_PER_US;
-	uint64_t tick_us = plan->samplers.count ? SAMPLING_TICK_US : PMUSCOPE_MAX_TICK_US;
-
-	// Each set gets several turns in an interval, or in a short command's life.
-	if (session->set_count > 1)
-		tick_us = MIN(SAMPLING_TICK_US,
-			      interval_us ? interval_us / (4 * session->set_count) : 4000);
-	if (session->scope.tick_us)
-		tick_us = MIN(tick_us, session->scope.tick_us);
-	tick_us = MAX(tick_us, PMUSCOPE_MIN_TICK_US);
-	session->ticks_per_interval =
-		MAX(1, MIN(howmany(interval_us, tick_us), interval_us / PMUSCOPE_MIN_TICK_US));
-	if (interval_us)
-		tick_us = MAX(interval_us / session->ticks_per_interval, PMUSCOPE_MIN_TICK_US);
-	session->scope.tick_us = MIN(tick_us, PMUSCOPE_MAX_TICK_US);
-}
-
-// Room for about half a second, if all CPUs together can afford it.
-static uint32_t choose_ring(const struct plan *plan, int cpus)
-{
-	uint64_t rate = 0, bytes = 64, size = 1 << 17;
-
-	if (!plan->samplers.count)
-		return 0;
-	vec_for_each(sampler, &plan->samplers)
-		rate += sampler->attr.freq ? sampler->attr.sample_freq : 16000;
-	bytes += (plan->branches ? 768 : 0) + (plan->fields & PMUSCOPE_FIELD_CALLCHAIN ? 256 : 0);
-	while (size < rate * bytes / 2 && size < 4 << 20 &&
-	       size * cpus < PMUSCOPE_MAX_RING_MEMORY / 4)
-		size *= 2;
-	return plan->timer ? MIN(size, LARGEST_TIMER_RING) : size;
-}
-
-static int make_choices(struct session *session, const struct plan *plan, struct error *error)
-{
-	struct session_scope *scope = &session->scope;
-
-	if (scope->pids.count > PMUSCOPE_MAX_PIDS)
-		return fail(error,
-			    "at most %d processes can be named; name their parent, or use -a",
-			    PMUSCOPE_MAX_PIDS);
-	if (!cpuset_count(&scope->cpus) && cpuset_read(&scope->cpus, CPUSET_PRESENT, error))
-		return -1;
-	session->set_count = count_sets(plan);
-	choose_tick(session, plan);
-	if (!scope->ring_bytes || !plan->samplers.count)
-		scope->ring_bytes = choose_ring(plan, cpuset_count(&scope->cpus));
-	return 0;
-}
 
 static void describe_events(struct session *session, const struct plan *plan)
 {
@@ -289,7 +221,7 @@ static int attach(struct session *session, const struct plan *plan, struct error
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (session->epoll < 0)
 		return fail(error, "cannot wait for samples: %m");
-	if (make_choices(session, plan, error) ||
+	if (sizing_choose(&session->sizing, &session->scope, plan, error) ||
 	    (!session->timer && attach_module(session, plan, error)) || map_rings(session, error))
 		return -1;
 	if (!plan->samplers.count)
@@ -388,14 +320,14 @@ static uint64_t tick_ns(const struct session *session)
 
 uint64_t session_interval_due(const struct session *session, uint64_t number)
 {
-	return session->start_ns + number * session->ticks_per_interval * tick_ns(session) +
+	return session->start_ns + number * session->sizing.ticks_per_interval * tick_ns(session) +
 	       PUBLISH_MARGIN_NS;
 }
 
 size_t session_counts_size(const struct session *session)
 {
 	return offsetof(struct pmuscope_counts, set) +
-	       session->set_count * sizeof(struct pmuscope_set_counts);
+	       session->sizing.set_count * sizeof(struct pmuscope_set_counts);
 }
 
 static void copy_counts(const struct session *session, int cpu, struct pmuscope_counts *counts)
@@ -413,7 +345,7 @@ static void copy_counts(const struct session *session, int cpu, struct pmuscope_
 void session_counts(const struct session *session, int cpu, struct pmuscope_counts *counts)
 {
 	uint64_t now = clock_ns(), last_tick = now - (now - session->start_ns) % tick_ns(session);
-	uint64_t interval = session->ticks_per_interval * tick_ns(session);
+	uint64_t interval = session->sizing.ticks_per_interval * tick_ns(session);
 	uint64_t last_interval = now - (now - session->start_ns) % interval;
 
 	copy_counts(session, cpu, counts);
@@ -471,7 +403,7 @@ struct session_usage session_usage(const struct session *session)
 		const struct pmuscope_page *page = session->rings[cpu].page;
 
 		hertz = 1e3 * (double)page->tsc_khz;
-		for (size_t set = 0; set < session->set_count; set++)
+		for (size_t set = 0; set < session->sizing.set_count; set++)
 			active += (double)page->counts.set[set].active / hertz;
 	}
 	return (struct session_usage){
