@@ -5,7 +5,10 @@ import pytest
 
 from vm.machine import DEBUGGING, Machine
 
-collect_ignore = [] if DEBUGGING else ["test_debug.py"]
+# These test the emulator or perf's recordings, and never call the module.
+WITHOUT_THE_MODULE = ["test_perf_recordings.py", "test_referee.py", "test_registers.py",
+                      "test_rig.py"]
+collect_ignore = WITHOUT_THE_MODULE if DEBUGGING else ["test_debug.py"]
 
 
 def pytest_collection_modifyitems(items):

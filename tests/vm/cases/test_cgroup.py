@@ -35,15 +35,15 @@ def test_samples_are_the_cgroup_s_and_follow_a_running_task_in_and_out(vm):
         retire 1000000
         chrt -f 1 taskset -c 1 chase & mover=$!
         for group in {GROUP} /sys/fs/cgroup; do
-            sleep 0.2
+            sleep 0.5
             echo $mover >$group/cgroup.procs
         done
-        sleep 0.2
+        sleep 0.5
         kill $mover"""))
     recording = Recording(vm.scratch / "perf.data")
     assert recording.named("nested") and not recording.named("retire")
     moved = recording.named("chase")
-    assert 0.19e9 < moved[-1].time - moved[0].time < 0.35e9
+    assert 0.49e9 < moved[-1].time - moved[0].time < 0.9e9
 
 
 @on("skylake")

@@ -3,9 +3,10 @@
 
 import pytest
 
-from vm.machine import on
+from vm.machine import on, stock_only
 
 
+@stock_only
 @on("skylake", "skylake-6.1")
 @pytest.mark.parametrize("fields, most", [("", 1 / 2), ("-b", 1 / 5)])
 def test_a_sample_costs_a_fraction_of_perf_s(vm, fields, most):

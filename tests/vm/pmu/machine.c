@@ -135,9 +135,8 @@ static void advance_interrupts(struct cpu *cpu, unsigned int instructions)
 	}
 }
 
-static void resolve(struct cpu *cpu, const struct block *block, struct branch *branch)
+static void note_branch(struct cpu *cpu, const struct block *block, struct branch *branch)
 {
-	pipeline_resolve(&cpu->core, branch);
 	if (block->user && (FLAG(branch->kind) & INDIRECTS))
 		meter_site(branch);
 	if (!cpu->lbr.recording)
@@ -160,9 +159,15 @@ static void step(struct cpu *cpu, struct run *run, unsigned int end, struct bran
 	const struct op *op = &run->block->ops[end - 1];
 	u64 start = cpu->core.signals[SIG_SLOTS];
 
-	pipeline_execute(&cpu->core, run, end);
+	if (machine_hurries(run->block)) {
+		pipeline_hurry(&cpu->core, run, end);
+	} else {
+		pipeline_execute(&cpu->core, run, end);
+		if (branch)
+			pipeline_resolve(&cpu->core, branch);
+	}
 	if (branch)
-		resolve(cpu, run->block, branch);
+		note_branch(cpu, run->block, branch);
 	if (counters_due(&cpu->counters)) {
 		u64 ip = run->pc + op->offset;
 		struct retired cause = { op, ip, branch ? branch->to : ip + op->length,
@@ -217,6 +222,19 @@ void machine_finish(struct cpu *cpu, struct run *run, u64 next_ip, bool to_user)
 	run->repeats = next_ip == branch.from;
 	retire(cpu, run, block->count, branch.kind == BRANCH_NONE ? NULL : &branch);
 	block->last_cost = cpu->core.signals[SIG_SLOTS] - start;
+}
+
+bool machine_hurry(struct cpu *cpu, struct run *run, const struct block *next)
+{
+	unsigned int count = run->block->count - run->retired;
+
+	if (!machine_hurries(run->block) || next->user || cpu->counters.user ||
+	    cpu->lbr.recording || cpu->pmi.pending || cpu->ibs.interrupt.pending ||
+	    counters_due(&cpu->counters))
+		return false;
+	tallies[run->in_nmi ? TALLY_NMI : TALLY_KERNEL] += count;
+	pipeline_hurry(&cpu->core, run, run->block->count);
+	return true;
 }
 
 void machine_advance(struct cpu *cpu, struct run *run, u64 ip)

@@ -12,8 +12,16 @@ bool machine_booted(void);
 /* Until the guest has booted, each block only takes a little time, through this. */
 void machine_skim(struct cpu *cpu);
 
+/* Whether the block's memory accesses go unmodelled. */
+static inline bool machine_hurries(const struct block *block)
+{
+	return has_quirk(QUIRK_SWIFT_KERNEL) && !block->user;
+}
+
 /* Retires the rest of a block that has run to its end and gone on to next_ip. */
 void machine_finish(struct cpu *cpu, struct run *run, u64 next_ip, bool to_user);
+/* The same by a short cut, if the block hurries and nothing watches it. Returns whether it did. */
+bool machine_hurry(struct cpu *cpu, struct run *run, const struct block *next);
 /* Retires the instructions before ip, in a block that has got no further. */
 void machine_advance(struct cpu *cpu, struct run *run, u64 ip);
 /*

@@ -15,6 +15,7 @@ static const u16 store_stall_cycles[LEVELS] = { 0, 0, 0, 4, 30, 60, 20 };
 
 /* The front end follows one taken branch in this many slots. */
 #define TAKEN_BRANCH_SLOTS 4
+#define HURRIED_IN_A_SLOT 4
 
 static void spend(struct pipeline *core, enum signal cause, u64 slots)
 {
@@ -260,6 +261,15 @@ void pipeline_execute(struct pipeline *core, struct run *run, unsigned int end)
 		if (op < stop)
 			execute(core, run, op++);
 	}
+	run->retired = end;
+}
+
+void pipeline_hurry(struct pipeline *core, struct run *run, unsigned int end)
+{
+	unsigned int count = end - run->retired;
+
+	core->signals[SIG_INSTRUCTIONS] += count;
+	spend(core, SIG_LIGHT, 1 + count / HURRIED_IN_A_SLOT);
 	run->retired = end;
 }
 

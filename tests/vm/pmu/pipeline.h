@@ -65,5 +65,8 @@ static inline u64 pipeline_cycles(const struct pipeline *core)
 
 /* Retires the block's instructions from run->retired up to, but not including, end. */
 void pipeline_execute(struct pipeline *core, struct run *run, unsigned int end);
+/* In place of executing and resolving: counts the instructions, and no other event.
+ */
+void pipeline_hurry(struct pipeline *core, struct run *run, unsigned int end);
 /* Resolves the branch that was just executed, setting branch->mispredicted. */
 void pipeline_resolve(struct pipeline *core, struct branch *branch);

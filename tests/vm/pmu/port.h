@@ -37,6 +37,7 @@ enum quirk {
 	QUIRK_NO_PMU,
 	QUIRK_NO_LBR_FREEZE,
 	QUIRK_PEBS_FORMAT_5,
+	QUIRK_SWIFT_KERNEL,
 	QUIRK_LATE_NMIS,
 	QUIRK_DOUBLE_NMIS,
 	QUIRK_STUCK_OVERFLOW,
@@ -50,9 +51,9 @@ enum quirk {
 };
 
 static const char *const quirk_names[QUIRKS] = {
-	"no-pmu",	  "no-lbr-freeze",  "pebs-format-5",   "late-nmis",
-	"double-nmis",	  "stuck-overflow", "miscount",	       "lbr-faults",
-	"lbr-reads-zero", "pebs-faults",    "pebs-reads-zero",
+	"no-pmu",     "no-lbr-freeze",	"pebs-format-5",  "swift-kernel",
+	"late-nmis",  "double-nmis",	"stuck-overflow", "miscount",
+	"lbr-faults", "lbr-reads-zero", "pebs-faults",	  "pebs-reads-zero",
 };
 
 #define MAX_SITES 16384

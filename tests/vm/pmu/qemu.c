@@ -137,6 +137,8 @@ static void find_physical(CPUX86State *env)
 {
 	unsigned int mmu = run.block->mmu_index;
 
+	if (machine_hurries(run.block))
+		return;
 	for (unsigned int i = 0; i < run.block->addresses; i++) {
 		u64 address = run.virtual[i];
 		uintptr_t index = tlb_index(env, mmu, address);
@@ -189,6 +191,8 @@ void helper_pmu_enter(CPUX86State *env)
 
 	if (!machine_booted())
 		machine_skim(current);
+	else if (run.block && machine_hurry(current, &run, entering))
+		run.block = NULL;
 	else if (run.block)
 		retire_previous(env);
 	run.pc = program_counter(env);

@@ -144,5 +144,7 @@ def command(spec: Spec, share: Path | None, folder: Path, port: int) -> list[str
 
 def environment(spec: Spec, real_time: bool) -> dict[str, str]:
     model = [spec.cpu, f"cpus={spec.cpus}", f"mhz={spec.mhz}", *spec.quirks]
+    if spec.kernel == kernel.DEBUG:
+        model.append("swift-kernel")
     return {"PMUSCOPE_VM_MODEL": " ".join(model),
             **({"PMUSCOPE_VM_REAL_TIME": "1"} if real_time else {})}

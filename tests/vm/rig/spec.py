@@ -16,6 +16,7 @@ QUIRKS = {
     "no-pmu": "a virtual machine whose hypervisor hides the PMU",
     "no-lbr-freeze": "a Zen 4 or 5 whose LBR cannot freeze",
     "pebs-format-5": "PEBS format 5 in place of 4",
+    "swift-kernel": "kernel code is only counted, and ten times as fast; on for the debug kernel",
     "late-nmis": "every PMU interrupt is late",
     "double-nmis": "a second NMI follows each PMU interrupt, back to back",
     "stuck-overflow": "overflow status bits cannot be cleared",
