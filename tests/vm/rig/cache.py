@@ -39,7 +39,7 @@ class Build:
 
     def run(self, *command: str | Path, cwd: Path | None = None, **env: str) -> None:
         words = [str(word) for word in command]
-        env = {"PATH": SYSTEM_PATH, "HOME": str(self.path), "LC_ALL": "C", **_proxies(), **env}
+        env = {"PATH": SYSTEM_PATH, "HOME": str(self.path), "LC_ALL": "C", **proxies(), **env}
         with self.log.open("a") as log:
             print("$", shlex.join(words), file=log, flush=True)
             with subprocess.Popen(words, cwd=cwd or self.path, env=env, stdin=subprocess.DEVNULL,
@@ -60,7 +60,7 @@ class Build:
                 say(f"still building {self.title} ({time.monotonic() - self.started:.0f} s)")
 
 
-def _proxies() -> dict[str, str]:
+def proxies() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
 
 

@@ -34,7 +34,7 @@ def require_packages() -> None:
         raise RigError(f"packages are missing. Run: sudo apt-get install {' '.join(missing)}")
 
 
-def _mirrors() -> list[tuple[str, str]]:
+def mirrors() -> list[tuple[str, str]]:
     """This machine's own Debian 12 mirrors, or the public ones."""
     lines = _output("apt-get", "indextargets", "--format", "$(ORIGIN) $(REPO_URI) $(CODENAME)")
     own = sorted(set(re.findall(r"^Debian (\S+) (bookworm|bookworm-security)$", lines, re.M)))
@@ -71,7 +71,7 @@ def _update(build: cache.Build, kinds: list[str], mirrors: list[tuple[str, str]]
 
 def _update_stable(build: cache.Build) -> None:
     state = build.path
-    _update(build, ["deb", "deb-src"], _mirrors())
+    _update(build, ["deb", "deb-src"], mirrors())
     current = {LINUX_SOURCE: _field(state, LINUX_SOURCE, "Version")}
     for series, package in METAPACKAGES.items():
         current[series] = _field(state, package, "Depends").split()[0].removeprefix("linux-image-")
@@ -113,7 +113,7 @@ def unpack_linux(build: cache.Build, *folders: str) -> Path:
 
 def unpack_unstable(build: cache.Build, *packages: str) -> Path:
     """A root that holds these packages of Debian unstable and all that they need. None is run."""
-    _update(build, ["deb"], [(uri, "unstable") for uri, suite in _mirrors() if "-" not in suite])
+    _update(build, ["deb"], [(uri, "unstable") for uri, suite in mirrors() if "-" not in suite])
     (build.path / "archives/archives/partial").mkdir(parents=True, exist_ok=True)
     build.run("apt-get", *_options(build.path), "install", "-y", "--download-only",
               "--no-install-recommends", "base-files", *packages)
