@@ -25,8 +25,12 @@
 
 #define CURE_HYPERVISOR \
 	"turn on the hypervisor's virtual PMU (with QEMU and KVM, -cpu host,pmu=on), or use a bare-metal machine; recordings made elsewhere still open here"
-#define CURE_KEY \
-	"enrol the DKMS signing key with 'sudo mokutil --import /var/lib/dkms/mok.pub', reboot and confirm it"
+#define CURE_KEY(path) \
+	"enrol the DKMS signing key with 'sudo mokutil --import " path "', reboot and confirm it"
+#define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK.der"
+#define OTHER_RELEASE "release %s of the module is loaded, and this tool is " PMUSCOPE_RELEASE
+#define CURE_RELEASE \
+	"run 'sudo modprobe -r pmuscope', so that the installed one loads; if that differs too, install the tool and the module together"
 
 __attribute__((format(printf, 5, 6))) static void found(finding_list *findings, const char *check,
 							enum finding_level level, const char *cure,
@@ -121,11 +125,13 @@ static bool wants_signed_modules(void)
 // Whether that loaded it.
 static bool try_loading(finding_list *findings)
 {
+	const char *cure_key =
+		access(UBUNTU_KEY, F_OK) ? CURE_KEY("/var/lib/dkms/mok.pub") : CURE_KEY(UBUNTU_KEY);
 	char said[256];
 
 	if (!modprobe("--dry-run", said, sizeof(said))) {
 		found(findings, "module", FINDING_BLOCKER,
-		      "install this kernel's headers and run 'sudo make install', or after a kernel upgrade 'sudo dkms autoinstall'",
+		      "install this kernel's headers, then pmuscope-dkms or 'sudo make install'; if those are there, 'sudo dkms autoinstall' builds it or says why it cannot",
 		      "the pmuscope module is not loaded, and not installed for this kernel");
 	} else if (geteuid()) {
 		found(findings, "module", FINDING_BLOCKER,
@@ -135,7 +141,7 @@ static bool try_loading(finding_list *findings)
 		return true;
 	} else if (strstr(said, "Key was rejected") || strstr(said, "Required key") ||
 		   (strstr(said, "not permitted") && wants_signed_modules())) {
-		found(findings, "secure-boot", FINDING_BLOCKER, CURE_KEY,
+		found(findings, "secure-boot", FINDING_BLOCKER, cure_key,
 		      "the kernel rejects the module's signature: Secure Boot does not know its key");
 		return false;
 	} else {
@@ -145,9 +151,14 @@ static bool try_loading(finding_list *findings)
 		return false;
 	}
 	if (wants_signed_modules())
-		found(findings, "secure-boot", FINDING_NOTE, CURE_KEY,
+		found(findings, "secure-boot", FINDING_NOTE, cure_key,
 		      "Secure Boot or lockdown is on, so the module loads only if its key is enrolled");
 	return false;
+}
+
+static bool is_our_release(const struct module_info *info)
+{
+	return !strcmp(info->release, PMUSCOPE_RELEASE);
 }
 
 static void check_module(finding_list *findings, struct module_info *info, bool has_pmu)
@@ -169,10 +180,8 @@ static void check_module(finding_list *findings, struct module_info *info, bool 
 		found(findings, "module", FINDING_BLOCKER,
 		      strstr(info->unusable, "hypervisor") ? CURE_HYPERVISOR : NULL,
 		      "the module has no usable PMU: %s", info->unusable);
-	else if (strcmp(info->release, PMUSCOPE_RELEASE) != 0)
-		found(findings, "module", FINDING_NOTE,
-		      "run 'sudo modprobe -r pmuscope && sudo modprobe pmuscope'",
-		      "release %s is loaded, and this tool is " PMUSCOPE_RELEASE, info->release);
+	else if (!is_our_release(info))
+		found(findings, "module", FINDING_NOTE, CURE_RELEASE, OTHER_RELEASE, info->release);
 	else
 		found(findings, "module", FINDING_FINE, NULL, "release %s is loaded",
 		      info->release);
@@ -293,13 +302,18 @@ void diagnosis_run(finding_list *findings)
 
 int diagnosis_reach_module(struct module_info *info, struct error *error)
 {
+	static bool warned;
 	finding_list findings = { 0 };
 	const struct finding *blocker;
 
-	if (!module_query(info, error) && !*info->unusable)
+	if (!module_query(info, error) && !*info->unusable && is_our_release(info))
 		return 0;
 	check_module(&findings, info, check_cpu(&findings));
 	blocker = first_blocker(&findings);
+	if (!blocker && !is_our_release(info) && !warned) {
+		fprintf(stderr, "pmuscope: " OTHER_RELEASE "; " CURE_RELEASE "\n", info->release);
+		warned = true;
+	}
 	if (blocker)
 		error_set(error, "%s%s%s", blocker->text, blocker->cure ? "; " : "",
 			  blocker->cure ?: "");
