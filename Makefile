@@ -4,6 +4,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 SRCDIR ?= /usr/src
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 PACKAGES := libmnl ncursesw libdw libelf libzstd zlib jansson libprotobuf-c
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
@@ -25,14 +26,14 @@ JOBS ?= $(shell nproc)
 PYTEST := /usr/bin/python3 -B -m pytest -q -n 2 --dist loadgroup
 MAKEFLAGS += --no-print-directory
 
-.PHONY: bench all help run demo install uninstall test lint unit-tests clean
+.PHONY: bench all help run demo install uninstall deb test test-install lint unit-tests clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/pmuscope ## Build the tool as build/pmuscope
 
 help: ## Show this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -64,13 +65,20 @@ run: ## Install what is missing, build, and open `top`: here if possible, else e
 demo: ## Open `top` on the emulated machine
 	@scripts/run --emulate
 
-INSTALL := PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" SRCDIR="$(SRCDIR)" scripts/install
+INSTALLER := PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" SRCDIR="$(SRCDIR)" UNITDIR="$(UNITDIR)" \
+	scripts/install
 
-install: $(BUILD)/pmuscope ## Install the tool under PREFIX and the module through DKMS
-	@$(INSTALL) add $<
+install: ## Install the tool under PREFIX and the module through DKMS
+	@[ -n "$(DESTDIR)" ] || scripts/install-packages ctl/packages.txt
+	@$(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) all
+	@$(INSTALLER) add $(BUILD)/pmuscope
 
 uninstall: ## Remove both. With DESTDIR, install and uninstall touch files only
-	@$(INSTALL) remove
+	@$(INSTALLER) remove
+
+deb: ## Build the packages pmuscope and pmuscope-dkms in build/
+	@scripts/install-packages ctl/packages.txt debian/packages.txt
+	@scripts/build-packages $(BUILD)
 
 unit-tests: $(UNIT_TESTS)
 
@@ -80,10 +88,16 @@ $(UNIT_TESTS): $(BUILD)/%: $(SANITIZED)/%.o $(SANITIZED)/libpmuscope.a
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
 
 test: ## Install what is missing, then lint and run every test (or TESTS="tests/cli -k name")
-	@scripts/install-packages ctl/packages.txt tests/packages.txt tests/vm/packages.txt
+	@scripts/install-packages ctl/packages.txt debian/packages.txt tests/packages.txt \
+		tests/vm/packages.txt
 	@$(MAKE) -s -j$(JOBS) WERROR=-Werror all unit-tests
 	@tests/vm/prepare
 	@$(PYTEST) $(TESTS)
+
+test-install: ## As root: install, upgrade and remove in a clean Debian root, and boot into it
+	@scripts/install-packages ctl/packages.txt debian/packages.txt tests/install/packages.txt \
+		tests/vm/packages.txt
+	@/usr/bin/python3 -B -m pytest -q tests/install $(TESTS)
 
 bench: ## Compare costs with perf's: capture on the emulated CPUs, and analysis on this machine
 	@scripts/install-packages ctl/packages.txt tests/packages.txt tests/vm/packages.txt

@@ -15,7 +15,7 @@ class StandIns:
         self.folder.mkdir()
         self.log = folder / "calls"
         self.log.touch()
-        for name in ("apt-cache", "apt-get", "dkms", "insmod", "modprobe", "rmmod"):
+        for name in ("apt-cache", "apt-get", "dkms", "insmod", "modprobe", "rmmod", "systemctl"):
             self.add(name)
         self.add("sudo", 'exec "$@"')
         self.add("modinfo", "exit 1")
