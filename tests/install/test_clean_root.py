@@ -83,7 +83,7 @@ def test_the_packages(root, packages, release):
     assert_reads_recordings(root)
 
     root.run("apt-get install -y ./new/*.deb")
-    assert root.run("dkms status") == (
+    assert root.run("dkms status 2>/dev/null") == (
         f"pmuscope/{release}, {root.linux.release}, x86_64: installed\n")
     assert [name for name in root.files() if OLD in name and "pmuscope" in name] == []
     assert [name for name in root.files() if ".wants/pmuscope" in name
@@ -114,4 +114,4 @@ def test_a_git_clone(root, release):
 
     root.run(f"{clone}; make uninstall")
     assert [name for name in root.files() if "pmuscope" in name] == []
-    assert root.run("dkms status; ! modinfo -k $(uname -r) pmuscope 2>/dev/null") == ""
+    assert root.run("dkms status 2>/dev/null\n! modinfo -k $(uname -r) pmuscope 2>/dev/null") == ""
