@@ -47,9 +47,6 @@ $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: ctl/export/%.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-$(BUILD)/ctl/export/pprof.o $(SANITIZED)/ctl/export/pprof.o: $(GENERATED)/pprof.pb-c.h
-$(BUILD)/ctl/export/svg.o $(SANITIZED)/ctl/export/svg.o: ctl/export/svg.css ctl/export/svg.js
-
 $(BUILD)/libpmuscope.a: $(OBJECTS)
 $(SANITIZED)/libpmuscope.a: $(SOURCES:%.c=$(SANITIZED)/%.o)
 $(BUILD)/libpmuscope.a $(SANITIZED)/libpmuscope.a:
@@ -113,5 +110,11 @@ clean: ## Remove build/
 	rm -rf $(BUILD)
 
 include $(wildcard tests/*/rules.mk)
+
+# What the compiler's lists of dependencies cannot know, for each build of the tool's code.
+BUILDS := $(BUILD) $(SANITIZED) $(FUZZED)
+$(BUILDS:=/ctl/export/pprof.o): $(GENERATED)/pprof.pb-c.h
+$(BUILDS:=/ctl/export/svg.o): ctl/export/svg.css ctl/export/svg.js
+
 -include $(OBJECTS:.o=.d) $(BUILD)/ctl/main.d
 -include $(SOURCES:%.c=$(SANITIZED)/%.d) $(wildcard $(SANITIZED)/tests/*/*.d $(SANITIZED)/tests/*/*/*.d)
