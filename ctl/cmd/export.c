@@ -197,7 +197,11 @@ static int draw(struct export_run *run, const struct stacks *stacks, char **comm
 		if (colour > COLOUR_CODE && !view.shown && !strcmp(heat->name, wanted))
 			view.shown = heat;
 	}
-	if (colour > COLOUR_CODE && !view.shown)
+	// A capture cannot be read again, so it is drawn with what it has.
+	if (colour > COLOUR_CODE && !view.shown && run->input.capture)
+		fprintf(stderr, "pmuscope: no sample shows %s, so the colours are by code\n",
+			wanted);
+	else if (colour > COLOUR_CODE && !view.shown)
 		return fail(error, "%s has nothing that shows %s; record with -g --for annotate",
 			    run->input.name, wanted);
 	export_svg(run->out, stacks, &view);

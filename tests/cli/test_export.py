@@ -15,6 +15,7 @@ from cli.flames import Frame, browse, frames_of, legends_of
 from cli.recording import (BRANCH_STACK, CALLCHAIN, CONTEXT_USER, PID, Branch, Event, Recording,
                            compile_program)
 from consumers import consumer
+from tree import built
 
 SOURCE = """\
 volatile int sink;
@@ -332,3 +333,10 @@ def test_a_full_disk_is_an_error(pmuscope, profile, tmp_path, form):
         result = pmuscope("export", "-i", profile.write(tmp_path / "made.data"), "--format", form,
                           stdout=full, check=False)
     assert result.returncode == 1 and "No space left" in result.stderr
+
+
+def test_a_capture_that_lacks_the_colour_is_still_drawn(pmuscope, perf_record):
+    result = pmuscope("export", "-e", "cpu-clock", "--colour", "stalls", "--",
+                      built("workloads/nested"), 200000)
+    assert "the colours are by code" in result.stderr
+    assert any(stack.endswith(";inner") for stack in frames_of(result.stdout))
