@@ -202,6 +202,7 @@ static void test_a_reader_that_scribbles_harms_only_itself(void **state)
 	probe_unmap(&probe, page);
 
 	probe_reset(&probe);
+	counter->flags = PMUSCOPE_COUNT_USER;
 	page = probe_start(&probe);
 	spin(5000000);
 	assert_in_range(page->tally.samples, 99, 110);

@@ -17,12 +17,14 @@ import pytest
 from vm.rig import kernel, link
 from vm.rig.spec import Spec
 
-__all__ = ["DEBUGGING", "Machine", "Spec", "on", "stock_only"]
+__all__ = ["DEBUGGING", "Machine", "Spec", "on", "stock_figures"]
 
 DEFAULT_SECONDS = 600
 # `make test-debug` sets this: every machine boots the debug kernel, and the long cases run in full.
 DEBUGGING = bool(os.environ.get("DEBUG_KERNEL"))
-stock_only = pytest.mark.skipif(DEBUGGING, reason="the checkers change what the kernel costs")
+# On the debug kernel such a test runs and may cause no report, but a wrong figure is only a skip.
+stock_figures = pytest.mark.xfail(DEBUGGING, raises=AssertionError,
+                                  reason="its figures depend on what the kernel costs")
 # kmemleak passes over what is younger than 5 s, and reports only what two scans agree on.
 FIND_LEAKS = """
     mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug

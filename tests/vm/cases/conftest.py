@@ -9,14 +9,18 @@ from vm.machine import DEBUGGING, Machine
 WITHOUT_THE_MODULE = ["test_perf_recordings.py", "test_referee.py", "test_registers.py",
                       "test_rig.py"]
 collect_ignore = WITHOUT_THE_MODULE if DEBUGGING else ["test_debug.py"]
+# Between them they have each kind of branch record and precise sample.
+DEBUGGED_CPUS = ["skylake", "sapphirerapids", "zen4"]
 
 
 def pytest_collection_modifyitems(items):
     """Puts the tests of one machine together, so that they share one boot."""
     def machine(item):
-        return str(getattr(item, "callspec", None) and item.callspec.params.get("vm") or "")
+        return getattr(item, "callspec", None) and item.callspec.params.get("vm")
 
-    items.sort(key=machine)
+    if DEBUGGING:
+        items[:] = [item for item in items if machine(item) and machine(item).cpu in DEBUGGED_CPUS]
+    items.sort(key=lambda item: str(machine(item) or ""))
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,10 @@ from vm.rig.link import KernelTrouble
 DEBUG = "/sys/kernel/debug"
 PREPARE = f"""
     mountpoint -q {DEBUG} || mount -t debugfs none {DEBUG}
-    for kind in failslab fail_page_alloc; do echo 0 >{DEBUG}/$kind/verbose; done
+    for knob in {DEBUG}/fail{{slab,_page_alloc}}/{{verbose,ignore-gfp-wait}} \\
+            {DEBUG}/fail_page_alloc/{{min-order,ignore-gfp-highmem}}; do
+        echo 0 >$knob
+    done
 """
 # vmalloc tells of its failures with a stack. A real report has a heading of its own.
 FAILED_VMALLOC = "Call Trace:"
@@ -45,7 +48,7 @@ def test_each_allocation_of_loading_fails_once(vm):
     assert_pmu_as_found(vm, found)
 
 
-@on(Spec("zen2", cpus=1))
+@on(Spec("zen4", cpus=1))
 def test_the_checkers_are_awake(vm):
     for fault, report in ("SLAB_LINEAR_OVERFLOW", "KASAN"), ("ARRAY_BOUNDS", "UBSAN"):
         with pytest.raises(KernelTrouble, match=report):

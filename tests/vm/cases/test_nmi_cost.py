@@ -3,10 +3,10 @@
 
 import pytest
 
-from vm.machine import on, stock_only
+from vm.machine import on, stock_figures
 
 
-@stock_only
+@stock_figures
 @on("skylake", "skylake-6.1")
 @pytest.mark.parametrize("fields, most", [("", 1 / 2), ("-b", 1 / 5)])
 def test_a_sample_costs_a_fraction_of_perf_s(vm, fields, most):

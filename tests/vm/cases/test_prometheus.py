@@ -12,7 +12,7 @@ from pytest import approx
 from consumers import consumer
 from servers import prometheus
 from tree import ROOT
-from vm.machine import on
+from vm.machine import on, stock_figures
 
 UNIT = (ROOT / "share/pmuscope-metrics.service.in").read_text()
 QUERIES = (ROOT / "docs/prometheus.md").read_text().split("```promql")[1].split("```")[0]
@@ -33,6 +33,7 @@ def unit_command(key):
     return re.search(rf"^{key}=(?:@PREFIX@/bin/)?(.*)", UNIT, re.M)[1]
 
 
+@stock_figures
 @on("zen4")
 def test_the_service_s_metrics_answer_the_manual_s_queries(vm, tmp_path):
     capabilities = unit_command("CapabilityBoundingSet").lower().replace("cap_", ",+")
@@ -85,6 +86,7 @@ def test_the_file_agrees_with_the_json(vm):
         result["uncore"][0]["package_power"], rel=1e-5)
 
 
+@stock_figures
 @on("skylake")
 def test_counters_run_on_and_every_read_is_whole(vm):
     lines = vm.json_lines("""

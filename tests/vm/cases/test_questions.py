@@ -3,7 +3,7 @@
 import pytest
 
 from tree import built
-from vm.machine import on
+from vm.machine import on, stock_figures
 from vm.referee import QUICK_RECORD
 
 
@@ -27,6 +27,7 @@ def assert_first_pays(function, first_field, second_field):
     assert function["loops"][0]["limit"] == "misses"
 
 
+@stock_figures
 @on("skylake", "zen4")
 def test_the_first_of_two_like_lines_pays_for_the_second(vm):
     functions = annotate(vm, "orders", 3)

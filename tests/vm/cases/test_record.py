@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from vm.capturing import capturing
-from vm.machine import on
+from vm.machine import on, stock_figures
 from vm.recording import Recording, is_kernel
 
 EVERYWHERE = on("skylake", "zen4", "skylake-6.1", "zen4-6.1")
@@ -68,6 +68,7 @@ def test_a_user_only_capture_holds_no_kernel_address(vm):
         assert not recording.kernel_addresses()
 
 
+@stock_figures
 @EVERYWHERE
 def test_kernel_samples_have_names_and_callers(vm):
     samples = record(vm, "-g -e cycles:k -c 50021 -- dd if=/dev/zero of=/dev/null bs=64k "

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from vm.machine import on
+from vm.machine import on, stock_figures
 from vm.rig.spec import CPUS
 
 BOTH_KERNELS = ["skylake", "skylake-6.1", "zen4", "zen4-6.1"]
@@ -56,6 +56,7 @@ def test_counts_agree_with_perf(vm):
     assert ours["branch-misses:u"] == approx(250_000, rel=0.02)
 
 
+@stock_figures
 @on(*BOTH_KERNELS)
 def test_user_and_kernel_add_up(vm):
     command = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none"
@@ -98,6 +99,7 @@ def test_a_cpu_list_covers_only_its_cpus(vm):
         "branches:u": approx(ITERATIONS, rel=0.01)}
 
 
+@stock_figures
 @on(*BOTH_KERNELS)
 def test_intervals_are_even_and_lose_nothing(vm):
     lines = vm.json_lines(f"pmuscope stat --json -I 10 -e instructions:u -- {LOOP}")
@@ -163,6 +165,7 @@ def test_each_cpu_gets_its_verdict_and_the_uncore_sees_the_misses(vm):
     assert socket["package_power"] == approx(25, rel=0.05)
 
 
+@stock_figures
 @on("skylake")
 def test_reading_counts_interrupts_no_other_cpu(vm):
     def interrupts(tool):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tree import ROOT, without_make
-from vm.machine import on
+from vm.machine import on, stock_figures
 
 # The tool shares CPU 0 with the chase, which is the cheapest program to emulate.
 # Listing the kernel's symbols would take longer than the rest of a test; the demo covers them.
@@ -22,6 +22,7 @@ def assert_limited(cpu, bottleneck, function):
     assert cpu["functions"][0]["symbol"] == function and cpu["functions"][0]["share"] > 0.5, cpu
 
 
+@stock_figures
 @on("skylake", "zen4", "skylake-6.1", "zen4-6.1")
 def test_each_cpu_gets_its_own_verdict(vm):
     """The mispredicting program is killed after the fourth interval. The tool itself is busy
