@@ -8,9 +8,10 @@
 #include "analysis/trigger.h"
 
 #define MAX_EVENT_HEATS 6
-// A rate needs this many samples, or branch records, behind it.
+// A rate needs this many samples, branch records or ops behind it.
 #define MIN_SAMPLES 10
 #define MIN_RECORDS 30
+#define MIN_OPS 30
 // The hottest frame that is at least this wide tops the scale.
 #define MIN_SCALING_SHARE 0.02
 // No lower, so that a program that predicts well is not painted red.
@@ -21,6 +22,7 @@ enum content {
 	CONTENT_RECORDS,
 	CONTENT_MISSED,
 	CONTENT_WAIT,
+	CONTENT_OPS, // samples of IBS
 	CONTENTS,
 };
 
@@ -62,8 +64,10 @@ void heats_add(struct heats *heats, const struct hotspots *hotspots, struct symb
 		heats->contents =
 			(struct hotspots){ hotspots->profile, hotspots->by, hotspots->slice_ns,
 					   hotspots->with_stacks, hotspots->merging };
-	if (sample_is_load(sample))
+	// Loads that join a miss wait alongside it, and would make a plain scan look worst of all.
+	if (sample_is_load(sample) && level_of(sample->data_source) != LEVEL_IN_FLIGHT)
 		add_content(heats, sample, CONTENT_WAIT, (uint64_t)fmin(load_wait(sample), 0x1p62));
+	add_content(heats, sample, CONTENT_OPS, event_is_ibs_op(event));
 	// Other triggers see more than their share of mispredictions.
 	if (sample->branch_count && trigger_of(event, &source->origin) > TRIGGER_MISPREDICTS &&
 	    !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
@@ -74,6 +78,10 @@ double heat_at(const struct heat *heat, const struct flame *flame, uint32_t node
 {
 	double base = flame_measure(flame, node, heat->base);
 
+	// IBS samples by the op, so the code that waits longest has the fewest samples.
+	if (heat->amount == 1 + CONTENT_WAIT && flame_measure(flame, 0, 1 + CONTENT_OPS) > 0 &&
+	    flame_measure(flame, node, 1 + CONTENT_OPS) < MIN_OPS)
+		return NAN;
 	if (heat->base == FLAME_WIDTH ? flame->tree.nodes.at[node].amount.samples < MIN_SAMPLES
 				      : base < MIN_RECORDS)
 		return NAN;
@@ -142,8 +150,7 @@ static void offer_all(struct heats *heats, const struct flame *flame,
 				     LEAST_TOP_MISPREDICTIONS });
 	if (waits)
 		offer(heats, flame,
-		      per_width(HEAT_STALLS, "cycles of sampled loads' waiting", 1 + CONTENT_WAIT,
-				main));
+		      per_width(HEAT_STALLS, "cycles of waiting by loads", 1 + CONTENT_WAIT, main));
 }
 
 // Samplers that are there for their records or latencies make no rate worth seeing.
@@ -159,7 +166,7 @@ void heats_build(struct heats *heats, struct flame *flame, const struct hotspots
 		 const struct series_list *series, struct symbols *symbols, bool inlined)
 {
 	static const uint32_t of_content[CONTENTS] = { 1 + CONTENT_RECORDS, 1 + CONTENT_MISSED,
-						       1 + CONTENT_WAIT };
+						       1 + CONTENT_WAIT, 1 + CONTENT_OPS };
 	const struct origin *origin = &symbols->profile->source->origin;
 	uint32_t *of_series = allocate(series->all.count, sizeof(*of_series));
 	uint32_t *of_event = allocate(series->of_event.count, sizeof(*of_event));

@@ -11,6 +11,7 @@ from collections import Counter
 
 import pytest
 
+from cli.accesses import DRAM, IN_FLIGHT, Accesses, loads
 from cli.flames import Frame, browse, frames_of, legends_of
 from cli.recording import (BRANCH_STACK, CALLCHAIN, CONTEXT_USER, PID, Branch, Event, Recording,
                            compile_program)
@@ -213,6 +214,18 @@ def test_branch_records_colour_only_the_function_that_holds_them(export, app):
     svg = export(recording, "--colour", "mispredictions")
     rates = {stack: frame.notes[1].split()[0] for stack, frame in frames_of(svg).items()}
     assert (rates[f"app;{TIDY}"], rates[f"app;{MESSY}"], rates["app"]) == ("0.00", "25.0", "12.5")
+
+
+def test_stalls_are_the_waits_of_the_loads_that_fetch(export, app):
+    recording = Accesses(Event(period=10007 * 100), loads())
+    recording.comm("app")
+    recording.load(app)
+    for function, source in ("tidy", IN_FLIGHT), ("messy", DRAM):
+        recording.sample(app.at(function), count=20)
+        recording.access(app.at(function), 0x1000, source, count=5)
+    frames = frames_of(export(recording, "--colour", "stalls"))
+    assert [frames[f"app;{name}"].notes[1].split()[0] for name in ("tidy", "messy")] == [
+        "0.00", "500"]
 
 
 def test_a_rate_is_withheld_where_samples_are_few(export, app):
