@@ -2,6 +2,9 @@
 // Plans a list of events, as typed, for counting and for sampling.
 #include "fuzz.h"
 #include "machines.h"
+#include "pmu/spec.h"
+
+#define PARSE_ONLY 64
 
 static void check(struct bench *bench, struct request request)
 {
@@ -26,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	VEC(struct sampler_request) samplers = { 0 };
 	name_list names = { 0 };
+	struct event_spec spec;
 	struct bench bench;
 	char *text;
 
@@ -33,7 +37,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	fuzz_machine(&bench, data[0]);
 	text = fuzz_text(data + 1, size - 1);
-	if (!event_list_split(&names, text, &bench.error)) {
+	// Planning looks through every vendor name, so inputs may choose to be parsed only.
+	if (!event_list_split(&names, text, &bench.error) && data[0] >= PARSE_ONLY) {
+		vec_for_each(name, &names)
+			require(!event_spec_parse(&spec, *name, &bench.error) ||
+				bench.error.text[0]);
+	} else if (names.count && data[0] < PARSE_ONLY) {
 		vec_for_each(name, &names)
 			vec_push(&samplers, (struct sampler_request){ *name });
 		check(&bench, (struct request){ (const char *const *)names.at, names.count });

@@ -16,7 +16,8 @@ fuzz: ## Fuzz each parser (or FUZZ_TARGETS=perfdata) for FUZZ_SECONDS
 fuzz-%: $(FUZZED)/search/%
 	@mkdir -p tests/fuzz/findings
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=30 -rss_limit_mb=2048 -verbosity=0 \
-		-print_final_stats=1 -artifact_prefix=tests/fuzz/findings/$*- $(FUZZED)/inputs/$*
+		-entropic_scale_per_exec_time=1 -print_funcs=0 -print_final_stats=1 \
+		-artifact_prefix=tests/fuzz/findings/$*- $(FUZZED)/inputs/$*
 
 $(FUZZED)/%.o: %.c
 	@mkdir -p $(@D)

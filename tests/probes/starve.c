@@ -129,7 +129,7 @@ static bool reached_our_code(int log)
 	bool reached = false;
 
 	for (ssize_t length; (length = read(log, line, sizeof(line))) > 0 || errno == EPIPE;)
-		reached |= length > 0 && memmem(line, length, "pmuscope_init", 13);
+		reached |= length > 0 && memmem(line, length, ";calling ", 9);
 	return reached;
 }
 
