@@ -11,8 +11,9 @@ def rate(frames, command, words):
 
 @on("skylake", "zen4")
 def test_each_colour_singles_out_its_workload(vm):
-    result = vm.run("pmuscope export --colour stalls -- "
-                    "sh -c 'echo noise; mispredict 600000; chase 200000; serial 400000; exit 3'",
+    # At the usual rates, so slow a CPU runs more ops in interrupts than `chase` does between them.
+    result = vm.run("pmuscope export -F 1000 --colour stalls -- "
+                    "sh -c 'echo noise; mispredict 1000000; chase 400000; serial 800000; exit 3'",
                     check=False)
     assert result.returncode == 3 and "noise" in result.stderr
     frames = frames_of(result.stdout)
