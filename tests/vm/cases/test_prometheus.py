@@ -127,7 +127,8 @@ def test_names_stay_text_in_labels(vm):
 @on("skylake")
 def test_a_full_disk_keeps_the_last_whole_file(vm):
     result = vm.run("""
-        mkdir /tmp/tiny; mount -t tmpfs -o size=32k tiny /tmp/tiny; trap 'umount -l /tmp/tiny' EXIT
+        mkdir -p /tmp/tiny; mount -t tmpfs -o size=32k tiny /tmp/tiny
+        trap 'umount -l /tmp/tiny' EXIT
         cd /tmp/tiny
         pmuscope stat -e cycles --prometheus a.prom -- true
         before=$(cat a.prom)
