@@ -105,6 +105,17 @@ static void start_period(struct pmuscope_cpu *cpu, struct pmuscope_counter *coun
 
 	cpu->random = cpu->random * 1664525 + 1013904223;
 	head_start = cpu->random >> 25;
+	/*
+	 * Other samplers' NMIs are ops too. A period that ends in one starts again just after it,
+	 * so a fixed length could end in one every time. One spread over its own length cannot.
+	 */
+	if (unlikely(cpu->armed)) {
+		u32 spread = (u64)period * (cpu->random << 7) >> 32;
+
+		period = min(max(period / 2, counter->event->min_period) + spread,
+			     counter->event->max_period) &
+			 ~15U;
+	}
 	counter->weight = period - head_start;
 	cpu->ibs_control = counter->event->config | (period >> 4 & 0xffff) |
 			   (period & GENMASK(26, 20)) | head_start << 32 | CONTROL_ENABLE;

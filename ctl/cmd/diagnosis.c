@@ -24,7 +24,7 @@
 #define INITIAL_USER_NAMESPACE 0xeffffffd // the kernel fixes its inode number
 
 #define CURE_HYPERVISOR \
-	"turn on the hypervisor's virtual PMU (with QEMU and KVM, -cpu host,pmu=on), or use a bare-metal machine; recordings made elsewhere still open here"
+	"turn on the hypervisor's virtual PMU (with QEMU and KVM, -cpu host,pmu=on), or use a bare-metal machine"
 #define CURE_KEY(path) \
 	"enrol the DKMS signing key with 'sudo mokutil --import " path "', reboot and confirm it"
 #define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK.der"

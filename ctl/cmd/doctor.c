@@ -35,7 +35,8 @@ static void print_text(const finding_list *findings, bool ready)
 			printf("%-8s %-12s cure: %s\n", "", "", finding->cure);
 	}
 	puts(ready ? "\nReady to profile."
-		   : "\nProfiling is blocked here; take the cures from the top.");
+		   : "\nProfiling is blocked here; take the cures from the top. Without a PMU or the module,\n"
+		     "top, record and report still sample by a timer, and recordings still open.");
 }
 
 static int run(void *json, char **operands, struct error *error)

@@ -158,6 +158,9 @@ def rows(folder: Path) -> list[Row]:
         Row("Branch dump", from_corpus("wsm-lbr-weblog.data", 90_000), "branches --trace -i {}",
             ("script -i {} -F comm,pid,time,brstacksym",
              "script -i {} -F comm,pid,time,brstack"), 5),
+        Row("Folded stacks of gcc", stacks, "export -i {} --format folded",
+            ("script -i {}", "script -i {} --no-inline -F comm,period,ip,sym"), 5),
+        Row("pprof of gcc", stacks, "export -i {} --format pprof", ("script -i {}",), 5),
         Row("A tiny file", from_corpus("skl-group.data", 1), "report -i {}",
             ("report -i {} --stdio",), None),
     ]

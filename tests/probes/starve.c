@@ -122,21 +122,22 @@ static bool load(int file, long nth, long *left)
 	return loaded;
 }
 
-// With initcall_debug, the kernel's log says so.
+// The caller has turned on the tracepoint of a module's start, and no other.
 static bool reached_our_code(int log)
 {
 	char line[2048];
 	bool reached = false;
 
-	for (ssize_t length; (length = read(log, line, sizeof(line))) > 0 || errno == EPIPE;)
-		reached |= length > 0 && memmem(line, length, ";calling ", 9);
+	while (read(log, line, sizeof(line)) > 0)
+		reached = true;
 	return reached;
 }
 
 // Backwards from the last, because the many before ours are the loader's.
 static void starve_load(const char *path)
 {
-	int file = open(path, O_RDONLY), log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
+	int file = open(path, O_RDONLY),
+	    log = open("/sys/kernel/tracing/trace_pipe", O_RDONLY | O_NONBLOCK);
 	long left, ours = 0, fatal = 0, spared = 0;
 
 	for (int warm = 0; warm < 2; warm++) {

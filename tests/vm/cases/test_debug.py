@@ -37,8 +37,9 @@ def test_each_allocation_of_loading_fails_once(vm):
     found = snapshot(vm)
     outcome = vm.json(PREPARE + f"""
         rmmod pmuscope
-        trap 'echo 0 >/sys/module/kernel/parameters/initcall_debug; modprobe pmuscope' EXIT
-        echo 1 >/sys/module/kernel/parameters/initcall_debug
+        mount -t tracefs none /sys/kernel/tracing
+        trap 'echo >/sys/kernel/tracing/set_event; modprobe pmuscope' EXIT
+        echo initcall_start >/sys/kernel/tracing/set_event
         cp $(modinfo -n pmuscope) /tmp/pmuscope.ko
         {built('probes/starve')} load /tmp/pmuscope.ko""", timeout=3600,
                       kernel_may_say=FAILED_VMALLOC)

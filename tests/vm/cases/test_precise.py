@@ -91,6 +91,16 @@ def test_pebs_is_off_while_a_guest_could_run(vm):
 
 
 @on("zen4")
+def test_ibs_does_not_fall_in_step_with_other_interrupts(vm):
+    """Between two of those, a chase retires fewer ops than one of them does."""
+    samples = record(vm, "-g --for annotate -- chase 200000").named("chase")
+    load = referee.chase_load()
+    start = next(index for index, sample in enumerate(samples) if abs(sample.ip - load) < 16)
+    by_ibs, counted = (sum(s.period for s in samples[start:] if s.event == event) for event in (1, 3))
+    assert by_ibs > counted / 2
+
+
+@on("zen4")
 def test_another_user_of_ibs_is_noticed(vm):
     result = vm.run(capturing("record -a -c 100003", """
         pmu-msr 1 c0011033=1234
