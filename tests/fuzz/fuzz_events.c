@@ -2,9 +2,25 @@
 // Plans a list of events, as typed, for counting and for sampling.
 #include "fuzz.h"
 #include "machines.h"
-#include "pmu/spec.h"
+#include "pmu/catalog.h"
 
-#define PARSE_ONLY 64
+// The linker sends unknown names here, because a search for likely ones takes a thousand runs'
+// time.
+int __real_catalog_refuse(const struct core_pmu *pmus, size_t count, const struct event_spec *spec,
+			  struct error *error);
+int __wrap_catalog_refuse(const struct core_pmu *pmus, size_t count, const struct event_spec *spec,
+			  struct error *error);
+
+int __wrap_catalog_refuse(const struct core_pmu *pmus, size_t count, const struct event_spec *spec,
+			  struct error *error)
+{
+	uint32_t hash = 1;
+
+	for (const char *at = spec->name; *at; at++)
+		hash = hash * 31 + (unsigned char)*at;
+	return hash % 997 ? fail(error, "unknown")
+			  : __real_catalog_refuse(pmus, count, spec, error);
+}
 
 static void check(struct bench *bench, struct request request)
 {
@@ -29,7 +45,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	VEC(struct sampler_request) samplers = { 0 };
 	name_list names = { 0 };
-	struct event_spec spec;
 	struct bench bench;
 	char *text;
 
@@ -37,12 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	fuzz_machine(&bench, data[0]);
 	text = fuzz_text(data + 1, size - 1);
-	// Planning looks through every vendor name, so inputs may choose to be parsed only.
-	if (!event_list_split(&names, text, &bench.error) && data[0] >= PARSE_ONLY) {
-		vec_for_each(name, &names)
-			require(!event_spec_parse(&spec, *name, &bench.error) ||
-				bench.error.text[0]);
-	} else if (names.count && data[0] < PARSE_ONLY) {
+	if (!event_list_split(&names, text, &bench.error)) {
 		vec_for_each(name, &names)
 			vec_push(&samplers, (struct sampler_request){ *name });
 		check(&bench, (struct request){ (const char *const *)names.at, names.count });

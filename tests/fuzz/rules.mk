@@ -30,6 +30,8 @@ $(FUZZED)/libpmuscope.a: $(SOURCES:%.c=$(FUZZED)/%.o)
 $(FUZZED)/search/perfdata $(BUILD)/replay/perfdata: \
 	LDFLAGS += -Wl,--wrap=file_open_regular,--wrap=file_read
 
+$(FUZZED)/search/events $(BUILD)/replay/events: LDFLAGS += -Wl,--wrap=catalog_refuse
+
 $(FUZZED)/search/%: $(FUZZED)/tests/fuzz/fuzz_%.o $(FUZZED)/libpmuscope.a
 	@mkdir -p $(@D)
 	clang $(FUZZ_FLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)

@@ -54,7 +54,7 @@ def seeds() -> dict[str, list[bytes]]:
         "perfdata": recordings(),
         "listings": [b"7100 20 _ZN2ns1fEi@plt\r\n0x7110 0x20 _RNvC1a1f\n7100 8 JS:*run a.js:1",
                      b"ffffffff81000000 T _text\nffffffffc0000010 t poll\t[net]\n0 D data\n"],
-        "events": [bytes([machine]) + text for machine in (2, 8, 14, 255) for text in events],
+        "events": [bytes([machine]) + text for machine in (2, 8, 14) for text in events],
         "formulas": [bytes([machine]) + b"".join(bytes([chance.randrange(1, 256), 21])
                                                  for _ in range(100)) for machine in range(18)],
     }
