@@ -250,8 +250,10 @@ static int plan_request(struct plan *plan, enum sampling_purpose purpose,
 			request.fields &= ~PMUSCOPE_FIELD_MEMORY;
 		return sampling_plan_timer(plan, request, NULL, error);
 	}
-	if (capture_hardware(&hardware, error))
+	if (capture_hardware(&hardware, error)) {
+		request.samplers = &usual;
 		return plan_without_pmu(plan, purpose, options, request, error);
+	}
 	if (purpose >= SAMPLING_MEMORY && !options->events.count)
 		return recipes_plan(plan, purpose, &hardware, request, usual, error);
 	return plan_build(plan, &hardware, &request, error);

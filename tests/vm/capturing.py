@@ -34,7 +34,7 @@ def capturing(arguments: str, script: str, expect_status: int = 0) -> str:
 
 
 def charged(script: str) -> str:
-    """Bash text that runs `script` in the new cgroup $group, and fails if pages stay charged to it."""
+    """Bash text that runs `script` in a new cgroup, $group, and fails if pages stay charged."""
     return f"""
         group=$(mktemp -d /sys/fs/cgroup/XXXXXX)
         echo +memory >/sys/fs/cgroup/cgroup.subtree_control

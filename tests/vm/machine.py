@@ -144,7 +144,7 @@ def on(*machines: str | Spec) -> pytest.MarkDecorator:
 
     specs = [parse(machine) if isinstance(machine, str) else machine for machine in machines]
     if DEBUGGING:
-        specs = list(dict.fromkeys(dataclasses.replace(spec, kernel=kernel.DEBUG) for spec in specs))
+        specs = [*dict.fromkeys(dataclasses.replace(spec, kernel=kernel.DEBUG) for spec in specs)]
     return pytest.mark.parametrize("vm", [
         pytest.param(spec, id=str(spec), marks=pytest.mark.xdist_group(str(spec)))
         for spec in specs], indirect=True)

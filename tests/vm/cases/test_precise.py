@@ -96,7 +96,7 @@ def test_ibs_does_not_fall_in_step_with_other_interrupts(vm):
     samples = record(vm, "-g --for annotate -- chase 200000").named("chase")
     load = referee.chase_load()
     start = next(index for index, sample in enumerate(samples) if abs(sample.ip - load) < 16)
-    by_ibs, counted = (sum(s.period for s in samples[start:] if s.event == event) for event in (1, 3))
+    by_ibs, counted = (sum(s.period for s in samples[start:] if s.event == n) for n in (1, 3))
     assert by_ibs > counted / 2
 
 
