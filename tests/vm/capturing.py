@@ -65,6 +65,6 @@ def assert_pmu_as_found(vm: Machine, found: Snapshot) -> None:
         assert any(isinstance(value, int) and value & enabled for value in values), "no watchdog"
     changed = {key: (found[key], now) for key, now in snapshot(vm).items() if now != found[key]}
     assert not changed, changed
-    said = vm.run("perf stat -x, -e instructions:u taskset -c 0 loop 5000000").stderr
+    said = vm.run("taskset -c 0 perf stat -x, -e instructions:u loop 5000000").stderr
     counts = [int(count) for count in re.findall(r"^(\d+),", said, re.MULTILINE)]
     assert counts and 20_000_000 < max(counts) < 21_000_000, said
