@@ -14,17 +14,17 @@ PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 
 @on(*NO_PMU)
 def test_top_shows_load_and_functions_and_no_hardware_metric(vm):
-    result = vm.run("taskset -c 1 nested & taskset -c 0 pmuscope top -n 3 -I 200 --json")
+    result = vm.run("taskset -c 1 chase & taskset -c 0 pmuscope top -n 3 -I 200 --json")
     assert "every hardware metric is unavailable" in result.stderr
     assert "virtual machine" in result.stderr
     frame = json.loads(result.stdout.splitlines()[-1])
     busy = frame["cpus"][1]
     assert busy["load"] == pytest.approx(1, abs=0.03) and frame["cpus"][0]["load"] < 0.5
-    assert busy["functions"][0]["symbol"] == "inner" and frame["overhead"] is None
+    assert busy["functions"][0]["symbol"] == "chase_loop" and frame["overhead"] is None
     assert busy["bottleneck"] is None
     assert {key for key, value in busy.items() if isinstance(value, float)} == {"load", "cpus_busy"}
     text = vm.run("taskset -c 0 pmuscope top -n 1 -I 200").stdout
-    assert "nothing is counted" in text and "inner" in text and "overhead" not in text
+    assert "nothing is counted" in text and "chase_loop" in text and "overhead" not in text
 
 
 @on(*NO_PMU)
