@@ -79,7 +79,8 @@ def grow(source: Path, wanted: int, grown: Path) -> Path:
 
 
 def record_compiler(path: Path, *options: str) -> Path:
-    script = "for f in ctl/*/*.c; do gcc -O2 -g -D_GNU_SOURCE -Ictl -Iinclude -S $f -o -; done"
+    script = ("for f in ctl/*/*.c; do "
+              "gcc -O2 -g -D_GNU_SOURCE -Ictl -Iinclude -Ibuild/generated -S $f -o -; done")
     subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "20000", "-m", "1024",
                     "-o", str(path), *options, "--", "sh", "-c", script], cwd=ROOT, check=True,
                    stdout=subprocess.DEVNULL)

@@ -153,7 +153,7 @@ def switching(bench: Bench) -> Iterator[str]:
             return (bench.cost(f"taskset -c 0 pingpong {trips} {tool} -- pingpong")
                     - bench.cost(f"taskset -c 0 pingpong {trips} pingpong"))
 
-        return marginal(run, 200 * bench.scale, 2200 * bench.scale) / 2
+        return marginal(run, 200 * bench.scale, 20200 * bench.scale) / 2
 
     yield row(bench, "Task switch", 1 / 2, measure(f"pmuscope stat {EVENTS}"),
               measure(f"perf stat {EVENTS}"))
@@ -168,7 +168,7 @@ def counting(bench: Emulated) -> Iterator[str]:
             workload = f"wakers {intervals}"
             return bench.cost(f"{tool} -a -A -I 100 {EVENTS} -- {workload}") - bench.cost(workload)
 
-        return marginal(run, 5, 25) / cpus
+        return marginal(run, 5, 405 if cpus < 8 else 55) / cpus
 
     yield row(bench, f"Counting, {cpus} CPUs", 1 / 5, measure("pmuscope stat"),
               measure("perf stat"))
