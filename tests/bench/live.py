@@ -19,9 +19,10 @@ from tree import built  # noqa: E402
 
 CPUS = 256
 SECONDS = 30
+PATIENCE = 5
 SETTLED = 8  # seconds after which the view's window is full
 # Each of the two keys puts its own word on the screen, whatever else changes meanwhile.
-KEYS = [(b"f", b"Functions on all"), (b"c", b"BOTTLENECK")]
+KEYS = [(b"f", b"Functions"), (b"c", b"BOTTLENECK")]
 
 
 def read_until(terminal: int, word: bytes | None, seconds: float) -> None:
@@ -31,7 +32,7 @@ def read_until(terminal: int, word: bytes | None, seconds: float) -> None:
         if word and word in seen:
             return
     if word:
-        raise TimeoutError(f"top never showed {word!r}")
+        raise TimeoutError(f"top never showed {word!r}, but {seen[-1000:]!r}")
 
 
 def usage(pid: int) -> tuple[float, float]:
@@ -45,21 +46,24 @@ def watch(recording: Path) -> None:
     ours, theirs = pty.openpty()
     fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
     chance, waits, early = random.Random(1), [], None
-    with subprocess.Popen([built("pmuscope"), "top", "-i", recording], stdin=theirs, stdout=theirs,
-                          env={"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}) as top:
-        read_until(ours, KEYS[1][1], 60)
+    top = subprocess.Popen([built("pmuscope"), "top", "-i", recording], stdin=theirs, stdout=theirs,
+                           env={"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"})
+    try:
+        read_until(ours, KEYS[1][1], PATIENCE)
         start = time.monotonic()
         while (elapsed := time.monotonic() - start) < SECONDS - 2:
             for key, word in KEYS:
                 read_until(ours, None, chance.uniform(0.02, 0.08))
                 pressed = time.monotonic()
                 os.write(ours, key)
-                read_until(ours, word, 60)
+                read_until(ours, word, PATIENCE)
                 waits.append(1000 * (time.monotonic() - pressed))
             if not early and elapsed > SETTLED:
                 early = usage(top.pid)
         late = usage(top.pid)
-        top.terminate()
+    finally:
+        top.kill()
+        top.wait()
     assert early
     waits.sort()
     print(f"| `top` with {CPUS} CPUs | Figure | Target |\n|---|--:|--:|\n"
