@@ -119,7 +119,7 @@ char *summary_text(const struct findings *findings, const struct metrics *metric
 	if (metrics)
 		explained |= say_bottleneck(out, metrics);
 	if (!explained && timed && !metrics)
-		fputs(" These samples show where, not why; 'pmuscope report -- COMMAND' and 'pmuscope top' name the bottleneck.",
+		fputs(" These samples show where, not why; given a PMU, 'pmuscope report -- COMMAND' and 'pmuscope top' name the bottleneck.",
 		      out);
 	fclose(out);
 	return text;
