@@ -6,7 +6,7 @@ import json
 import pytest
 
 from vm.capturing import NOBODY, NO_PMU, capturing
-from vm.machine import on
+from vm.machine import DEBUGGING, on
 from vm.recording import Recording
 
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
@@ -29,7 +29,8 @@ def test_top_shows_load_and_functions_and_no_hardware_metric(vm):
 
 @on(*NO_PMU)
 def test_samples_add_up_to_the_time_taken(vm):
-    result = vm.run("pmuscope record -g -F 1000 -- bash -c 'TIMEFORMAT=%R; time nested 20000'")
+    rounds = 80000 if DEBUGGING else 20000  # enough to dwarf the fork, which is timed too
+    result = vm.run(f"pmuscope record -g -F 1000 -- bash -c 'TIMEFORMAT=%R; time nested {rounds}'")
     seconds = next(float(line) for line in result.stderr.splitlines() if line[0].isdigit())
     samples = Recording(vm.scratch / "perf.data").named("nested")
     assert sum(sample.period for sample in samples) == pytest.approx(1e9 * seconds, rel=0.1)

@@ -46,8 +46,9 @@ def test_the_service_s_metrics_answer_the_manual_s_queries(vm, tmp_path):
         service=$!
         for copy in 1 2 3 4; do
             until [ -e $METRICS ]; do kill -0 $service; sleep 0.02; done
-            mv $METRICS $copy.prom
+            mv $METRICS /tmp/taken-$copy  # in one step, which a move to the share is not
         done
+        for copy in 3 4; do mv /tmp/taken-$copy $copy.prom; done
         kill $service; wait $service
         {unit_command("ExecStopPost")}
         rmdir /tmp/collected""")

@@ -18,7 +18,8 @@ from vm.rig import VM_DIR, RigError, cache
 from vm.rig.link import KernelTrouble
 
 RUN = [VM_DIR / "run", "--no-module"]
-PATIENCE = 900
+PATIENCE = 900  # the first run may have to build the emulator
+BOOTED_PATIENCE = 120
 
 
 def run(*arguments, **options):
@@ -67,25 +68,29 @@ def test_a_terminal_gives_the_command_one():
     def resize(rows, columns):
         fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
 
-    def expect(text):
+    def expect(text, patience=BOOTED_PATIENCE):
         while text not in seen:
-            assert select.select([ours], [], [], PATIENCE)[0], seen
+            assert select.select([ours], [], [], patience)[0], seen
             seen.extend(os.read(ours, 4096))
 
     resize(31, 97)
     before = termios.tcgetattr(ours)
-    script = 'trap "stty size" WINCH; stty size; read a; echo "got $a"; while :; do sleep 0.1; done'
+    # tr takes the interrupt: bash forgets one that comes as its child exits.
+    script = """trap "stty size; exec tr a-z A-Z" WINCH; stty size; read a; echo "got $a"
+        while :; do sleep 0.1; done"""
     with subprocess.Popen([*RUN, "--cpu", "zen4", "--cpus", "1", "--", "bash", "-c", script],
                           stdin=theirs, stdout=theirs) as process:
         try:
-            expect(b"31 97")
+            expect(b"31 97", PATIENCE)
             os.write(ours, b"keys\r")
             expect(b"got keys")
             resize(20, 60)
             process.send_signal(signal.SIGWINCH)
             expect(b"20 60")
+            os.write(ours, b"ready\r")
+            expect(b"READY")
             os.write(ours, b"\x03")
-            assert process.wait(PATIENCE) == 128 + signal.SIGINT
+            assert process.wait(BOOTED_PATIENCE) == 128 + signal.SIGINT
         finally:
             process.kill()
     assert termios.tcgetattr(ours) == before
