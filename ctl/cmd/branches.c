@@ -63,7 +63,7 @@ static int print_trace(struct input *input, const struct view_options *view, str
 		trace_sample(&trace, &sample);
 		left--;
 	}
-	trace_free(&trace);
+	trace_finish(&trace);
 	if (more < 0 || (!input->profile->totals.branch_records && refuse_empty(input, error)))
 		return -1;
 	input_warn(input, NULL);

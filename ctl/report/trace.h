@@ -6,18 +6,22 @@
 
 #include "symbols/symbols.h"
 
+struct trace_label {
+	size_t start, length; // in the trace's texts
+};
+
 // Set the first three fields, and leave the rest 0.
 struct trace {
 	FILE *out;
 	struct symbols *symbols;
-	bool json; // one object a line
-	VEC(struct trace_label {
-		char *text;
-		size_t length;
-	})
-	labels; // by location
+	bool json;			// one object a line
+	VEC(struct trace_label) labels; // by location
+	VEC(char) texts;
+	const char *command; // of the last sample
+	char *shown_command;
 	VEC(char) pending;
 };
 
 void trace_sample(struct trace *trace, const struct sample *sample);
-void trace_free(struct trace *trace);
+// Writes what is pending, and frees the trace.
+void trace_finish(struct trace *trace);

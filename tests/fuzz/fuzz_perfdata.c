@@ -86,7 +86,7 @@ static void analyse(const struct page *page, struct source *source)
 	print_branches(page, branches);
 	caveats_gather(&caveats, symbols);
 	caveats_free(&caveats);
-	trace_free(&trace);
+	trace_finish(&trace);
 	branches_free(branches);
 	hotspots_free(&hotspots);
 	symbols_free(symbols);
