@@ -19,6 +19,11 @@ void *allocate(size_t count, size_t size)
 	return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
+void *allocate_aligned(size_t alignment, size_t size)
+{
+	return memset(checked(aligned_alloc(alignment, size)), 0, size);
+}
+
 void *reallocate(void *old, size_t count, size_t size)
 {
 	return checked(reallocarray(old, count ? count : 1, size));

@@ -10,6 +10,7 @@
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *allocate_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *copy_string(const char *text) __attribute__((returns_nonnull));
 char *format_string(const char *format, ...) __attribute__((returns_nonnull, format(printf, 1, 2)));

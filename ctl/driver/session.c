@@ -14,6 +14,7 @@
 #include "driver/request.h"
 #include "driver/sideband.h"
 #include "driver/sizing.h"
+#include "driver/timer_pages.h"
 
 // How long after a tick to look for its counts, and how long to wait for a CPU that is late.
 #define PUBLISH_MARGIN_NS (200 * NS_PER_US)
@@ -33,8 +34,7 @@ struct session {
 	struct netlink link;
 	int device, epoll;
 	bool running;
-	bool timer;	      // so there is no device, and we keep the pages ourselves
-	struct cpuset online; // with the timer
+	struct timer_pages *timer; // in place of the device
 	struct sizing sizing;
 	uint64_t start_ns, round_ns, stop_ns;
 	uint64_t own_ns; // this process's CPU time: at the start, and from the stop on since then
@@ -69,47 +69,11 @@ static void describe_events(struct session *session, const struct plan *plan)
 	}
 }
 
-// Does for the timer what the module does for itself. A sample stands for a period of activity.
-static void publish_timer(struct session *session, struct record_run run, uint64_t time_ns)
-{
-	for (size_t at = 0; at < run.size;) {
-		const uint64_t *record = (const uint64_t *)run.data + at / 8;
-		const struct sample_head *sample = (const void *)record;
-		uint32_t type = header_of(record)->type;
-		int cpu = (int)(type == PERF_RECORD_SAMPLE ? sample->cpu : trailer_of(record)->cpu);
-		struct pmuscope_page *page;
-
-		at += header_of(record)->size;
-		if (!cpuset_has(&session->scope.cpus, cpu))
-			continue;
-		page = session->rings[cpu].page;
-		page->tally.samples += type == PERF_RECORD_SAMPLE;
-		page->tally.lost += type == PERF_RECORD_LOST ? record[2] : 0;
-		page->tally.throttles += type == PERF_RECORD_THROTTLE;
-		page->counts.set[0].active += type == PERF_RECORD_SAMPLE ? sample->period : 0;
-	}
-	cpuset_for_each(cpu, &session->scope.cpus) {
-		struct pmuscope_counts *counts = &session->rings[cpu].page->counts;
-
-		counts->time_ns = session->running ? time_ns : session->stop_ns;
-		counts->state = cpuset_has(&session->online, cpu) ? 0 : PMUSCOPE_STATE_STOPPED;
-	}
-}
-
-static bool online_changed(struct session *session)
-{
-	struct cpuset before = session->online;
-	struct error ignored;
-
-	return !cpuset_read(&session->online, CPUSET_ONLINE, &ignored) &&
-	       memcmp(&before, &session->online, sizeof(before)) != 0;
-}
-
 // The heads are noted first, so every sample up to them is older than the side band's limit.
 static struct record_run begin_drain(struct session *session)
 {
 	struct epoll_event ready[16];
-	bool cpus_arrived = session->timer && online_changed(session);
+	bool cpus_arrived = session->timer && timer_pages_cpus_changed(session->timer);
 	struct record_run run;
 	uint64_t now;
 
@@ -128,7 +92,7 @@ static struct record_run begin_drain(struct session *session)
 	now = clock_ns();
 	run = sideband_read(session->sideband, now, cpus_arrived);
 	if (session->timer)
-		publish_timer(session, run, now);
+		timer_pages_publish(session->timer, run, session->running ? now : session->stop_ns);
 	return run;
 }
 
@@ -172,16 +136,10 @@ static int read_records(struct source *source, struct record_run *run, struct er
 
 static int map_rings(struct session *session, struct error *error)
 {
-	int last = 0;
-
-	cpuset_for_each(cpu, &session->scope.cpus)
-		last = cpu;
-	session->rings = allocate(last + 1, sizeof(*session->rings));
 	cpuset_for_each(cpu, &session->scope.cpus) {
 		void *page = mmap(NULL, PMUSCOPE_MAP_SIZE(session->scope.ring_bytes),
-				  PROT_READ | PROT_WRITE,
-				  session->timer ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED,
-				  session->device, (off_t)PMUSCOPE_MAP_OFFSET(cpu));
+				  PROT_READ | PROT_WRITE, MAP_SHARED, session->device,
+				  (off_t)PMUSCOPE_MAP_OFFSET(cpu));
 
 		if (page == MAP_FAILED)
 			return fail(error, "cannot map the ring of CPU %d: %m", cpu);
@@ -205,7 +163,14 @@ static int attach_module(struct session *session, const struct plan *plan, struc
 	if (epoll_ctl(session->epoll, EPOLL_CTL_ADD, session->device,
 		      &(struct epoll_event){ .events = EPOLLIN }))
 		return fail(error, "cannot wait for samples: %m");
-	return 0;
+	return map_rings(session, error);
+}
+
+static void attach_timer(struct session *session)
+{
+	session->timer = timer_pages_new(&session->scope.cpus);
+	cpuset_for_each(cpu, &session->scope.cpus)
+		session->rings[cpu].page = timer_page(session->timer, cpu);
 }
 
 static int command_module(struct session *session, uint8_t command, struct error *error)
@@ -218,11 +183,19 @@ static int command_module(struct session *session, uint8_t command, struct error
 
 static int attach(struct session *session, const struct plan *plan, struct error *error)
 {
+	int last = 0;
+
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (session->epoll < 0)
 		return fail(error, "cannot wait for samples: %m");
-	if (sizing_choose(&session->sizing, &session->scope, plan, error) ||
-	    (!session->timer && attach_module(session, plan, error)) || map_rings(session, error))
+	if (sizing_choose(&session->sizing, &session->scope, plan, error))
+		return -1;
+	cpuset_for_each(cpu, &session->scope.cpus)
+		last = cpu;
+	session->rings = allocate(last + 1, sizeof(*session->rings));
+	if (plan->timer)
+		attach_timer(session);
+	else if (attach_module(session, plan, error))
 		return -1;
 	if (!plan->samplers.count)
 		return 0;
@@ -237,9 +210,6 @@ struct session *session_open(const struct plan *plan, const struct session_scope
 
 	session->scope = *scope;
 	session->device = session->epoll = -1;
-	session->timer = plan->timer;
-	if (session->timer)
-		online_changed(session);
 	session->source.live = true;
 	session->source.read = read_records;
 	describe_events(session, plan);
@@ -288,10 +258,11 @@ void session_close(struct session *session)
 	netlink_close(&session->link);
 	sideband_close(session->sideband);
 	cpuset_for_each(cpu, &session->scope.cpus) {
-		if (session->rings && session->rings[cpu].page)
+		if (session->device >= 0 && session->rings[cpu].page)
 			munmap(session->rings[cpu].page,
 			       PMUSCOPE_MAP_SIZE(session->scope.ring_bytes));
 	}
+	timer_pages_free(session->timer);
 	if (session->device >= 0)
 		close(session->device);
 	if (session->epoll >= 0)
