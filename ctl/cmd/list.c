@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "cmd/commands.h"
 #include "pmu/metrics.h"
+#include "pmu/timer.h"
 
 struct list_options {
 	const char *cpu;
@@ -28,6 +29,7 @@ static const struct {
 	[CATALOG_PORTABLE] = { "portable", "Portable events" },
 	[CATALOG_CORE] = { "core", "Core events" },
 	[CATALOG_UNCORE] = { "uncore", "Uncore events" },
+	[CATALOG_TIMER] = { "timer", "Without a PMU" },
 };
 
 static bool matches(const struct listing *listing, const char *name, const char *help)
@@ -204,6 +206,10 @@ static void gather(struct listing *listing)
 		listing->pmus[i] = (struct core_pmu){ cpu, cpu->design, &cpu->core };
 		catalog_add(&listing->events, &listing->pmus[i]);
 	}
+	vec_push(&listing->events,
+		 (struct catalog_entry){ copy_string(TIMER_EVENT),
+					 "The kernel's timer, which samples but does not count",
+					 CATALOG_TIMER });
 }
 
 void list_own_events(catalog *events)

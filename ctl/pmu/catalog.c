@@ -7,6 +7,7 @@
 
 #include "pmu/formula.h"
 #include "pmu/libpfm.h"
+#include "pmu/timer.h"
 
 enum {
 	SUGGESTIONS = 3
@@ -150,10 +151,9 @@ static void suggest(const catalog *entries, const char *typed, struct error *err
 
 static bool is_software_event(const char *name)
 {
-	static const char *const names[] = { "task-clock",	 "cpu-clock",	 "page-faults",
-					     "minor-faults",	 "major-faults", "faults",
-					     "context-switches", "cs",		 "cpu-migrations",
-					     "migrations" };
+	static const char *const names[] = { "page-faults",    "minor-faults",	   "major-faults",
+					     "faults",	       "context-switches", "cs",
+					     "cpu-migrations", "migrations" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (!strcmp(name, names[i]))
@@ -168,6 +168,11 @@ int catalog_refuse(const struct core_pmu *pmus, size_t count, const struct event
 	const struct cpu *cpu = pmus->cpu;
 	catalog entries = { 0 };
 
+	if (timer_is_named(spec->name))
+		return fail(
+			error,
+			"'%s' is the kernel's timer, which counts nothing; sample by it with record, report or top",
+			spec->text);
 	if (is_software_event(spec->name))
 		return fail(error, "'%s' is counted by the kernel, not the CPU; perf has it",
 			    spec->text);

@@ -12,7 +12,7 @@ def listed(pmuscope, *arguments):
 def test_this_machine_has_the_portable_names(pmuscope):
     events, metrics = listed(pmuscope)
     assert {"cycles", "instructions", "branches", "branch-misses"} <= set(events)
-    assert "ipc" in metrics
+    assert "ipc" in metrics and events["cpu-clock"]["kind"] == "timer"
     assert "branch-misses" in pmuscope("list").stdout
 
 

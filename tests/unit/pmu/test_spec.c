@@ -69,6 +69,7 @@ static void mistakes_are_explained(void **state)
 		{ "zen4", "br_misp_retired.all_branches", "Zen 4 has no event" },
 		{ "pantherlake", "uops_issued.any", "raw events" },
 		{ "skylake", "page-faults", "counted by the kernel" },
+		{ "skylake", "task-clock:u", "sample by it with record" },
 		{ "skylake", "cycles:x", "not a modifier" },
 		{ "skylake", "cycles:uH", "not a modifier" },
 		{ "skylake", "cycles:", "not a modifier" },
