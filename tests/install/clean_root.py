@@ -10,7 +10,7 @@ from vm.rig import cache, debian, kernel
 
 SPEC = Spec("zen4", module=False, perf=False)
 # What dpkg, apt and DKMS change of their own accord; DKMS keeps its signing key for good.
-CHURN = ("var/cache/", "var/lib/apt/", "var/lib/dpkg/", "var/log/", "var/lib/dkms/mok.", "work/")
+CHURN = ("var/cache/", "var/lib/apt/", "var/lib/dpkg/", "var/log/", "var/lib/dkms/mok.", "stage/")
 
 
 class CleanRoot:
@@ -33,13 +33,13 @@ class CleanRoot:
         uname = self.path / "usr/local/bin/uname"
         uname.write_text(f'#!/bin/sh\n[ "$*" = -r ] && echo {release} || exec /bin/uname "$@"\n')
         uname.chmod(0o755)
-        (self.path / "work").mkdir()
+        (self.path / "stage").mkdir()
 
     def run(self, script: str) -> str:
         """Runs bash text in it on this machine, unable to load a module. Gives all it printed."""
         result = subprocess.run(
             ["setpriv", "--bounding-set=-sys_module", "unshare", "--pid", "--fork",
-             f"--root={self.path}", "--wd=/work", "--mount-proc", "bash", "-eo", "pipefail", "-c",
+             f"--root={self.path}", "--wd=/stage", "--mount-proc", "bash", "-eo", "pipefail", "-c",
              script], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             env={"PATH": f"/usr/local/bin:{cache.SYSTEM_PATH}", "DEBIAN_FRONTEND": "noninteractive",
                  **cache.proxies()}, text=True, check=False)

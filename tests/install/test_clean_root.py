@@ -23,10 +23,10 @@ def root():
     clean = CleanRoot(BUILD / "clean-root")
     shutil.rmtree(clean.path, ignore_errors=True)
     clean.create()
-    shutil.copy(built("workloads/virtual"), clean.path / "work")
+    shutil.copy(built("workloads/virtual"), clean.path / "stage")
     recording = Recording()
     recording.sample(0x1000, count=7)
-    recording.write(clean.path / "work/perf.data")
+    recording.write(clean.path / "stage/perf.data")
     yield clean
     shutil.rmtree(clean.path)
 
@@ -38,15 +38,15 @@ def release(pmuscope):
 
 @pytest.fixture(scope="module")
 def packages(root, release, tmp_path_factory):
-    """The last commit's, in /work/new; in /work/old, an earlier release with a broken module."""
+    """The last commit's, in /stage/new; in /stage/old, an earlier release with a broken module."""
     for name, change in (("new", "true"), ("old", f"""{BREAK_THE_MODULE}
             sed -i s/{release}/{OLD}/ dkms.conf debian/changelog include/pmuscope/netlink.h""")):
         checkout = tmp_path_factory.mktemp(name)
         subprocess.run(f"git clone -q file://{ROOT} . && {change} && make deb", shell=True,
                        cwd=checkout, check=True)
-        shutil.copytree(checkout / "build", root.path / "work" / name)
+        shutil.copytree(checkout / "build", root.path / "stage" / name)
         shutil.rmtree(checkout)
-    return sorted((root.path / "work/new").glob("*.deb"))
+    return sorted((root.path / "stage/new").glob("*.deb"))
 
 
 def assert_reads_recordings(root):
@@ -58,7 +58,7 @@ def assert_profiles(root):
     top, branches, doctor = map(json.loads, root.boot("""
         test ! -e /sys/module/pmuscope
         pmuscope top -n 1 -I 100ms --json
-        pmuscope branches --json -- /work/virtual 300000
+        pmuscope branches --json -- /stage/virtual 300000
         rmmod pmuscope
         echo 1 >/sys/module/module/parameters/sig_enforce
         pmuscope doctor --json || true""").splitlines())
@@ -99,16 +99,16 @@ def test_the_packages(root, packages, release):
 
 
 def test_a_git_clone(root, release):
-    subprocess.run(["git", "clone", "-q", "--bare", f"file://{ROOT}", root.path / "work/origin"],
+    subprocess.run(["git", "clone", "-q", "--bare", f"file://{ROOT}", root.path / "stage/origin"],
                    check=True)
-    clone = "git clone -q file:///work/origin checkout; cd checkout"
+    clone = "git clone -q file:///stage/origin checkout; cd checkout"
     said = root.run(f"""{clone}; {BREAK_THE_MODULE}
         sed -i s/{release}/{OLD}/ dkms.conf include/pmuscope/netlink.h
-        make install; rm -r /work/checkout""")
+        make install; rm -r /stage/checkout""")
     assert "module is NOT installed" in said
     assert_reads_recordings(root)
 
-    assert "through DKMS" in root.run(f"{clone}; make install; rm -r /work/checkout")
+    assert "through DKMS" in root.run(f"{clone}; make install; rm -r /stage/checkout")
     assert [name for name in root.files() if OLD in name and "pmuscope" in name] == []
     assert_profiles(root)
 
