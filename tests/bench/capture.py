@@ -1,22 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a capture costs, beside stock perf doing the same work. docs/performance.md has the method.
 
-On the emulated CPUs the cost is in instructions. With --native it is this machine's real time.
+On the emulated CPUs the cost is in instructions. With --native it is this machine's CPU time.
 """
 
 import argparse
 import functools
 import json
+import math
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from bench.analysis import children_seconds  # noqa: E402
 from tree import BUILD, built  # noqa: E402
 from vm.machine import Machine, Spec  # noqa: E402
 
@@ -36,16 +38,22 @@ class Cost:
     total: float
     nmi: float = 0
     msrs: float = 0
+    noise: float = 0  # how far off the total may be
 
     def __sub__(self, other: "Cost") -> "Cost":
-        return Cost(self.total - other.total, self.nmi - other.nmi, self.msrs - other.msrs)
+        return Cost(self.total - other.total, self.nmi - other.nmi, self.msrs - other.msrs,
+                    math.hypot(self.noise, other.noise))
 
     def __truediv__(self, count: float) -> "Cost":
-        return Cost(self.total / count, self.nmi / count, self.msrs / count)
+        return Cost(self.total / count, self.nmi / count, self.msrs / count, self.noise / count)
+
+    def __str__(self) -> str:
+        return f"{self.total:,.0f}" + (f" ±{self.noise:,.0f}" if self.noise else "")
 
 
 class Emulated:
-    unit, scale = "instructions", 1
+    # Its misses make many cycles of few instructions, which are what emulating costs.
+    unit, scale, workload = "instructions", 1.0, "chase"
 
     def __init__(self, spec: Spec) -> None:
         self.vm, self.name = Machine(spec), spec.cpu
@@ -60,9 +68,10 @@ class Emulated:
 
 
 class Native:
-    unit, scale, name = "ns", 5, "this machine"
+    # Its time depends on no cache. That of `chase` varies by more than all its samples cost.
+    unit, scale, workload, name = "ns", 5.0, "serial", "this machine"
 
-    def __init__(self, scale: int) -> None:
+    def __init__(self, scale: float) -> None:
         self.scale = scale
         self.folder = tempfile.TemporaryDirectory()
 
@@ -72,13 +81,14 @@ class Native:
                               capture_output=True, text=True).stdout
 
     def cost(self, command: str) -> Cost:
-        def once() -> int:
-            start = time.monotonic_ns()
-            # On one CPU, so that the tool's own work delays the workload and shows.
+        # Not the time that passes: giving the PMU back sleeps for longer than the samples cost.
+        def once() -> float:
+            start = children_seconds()
             self.output(f"taskset -c 0 {command}")
-            return time.monotonic_ns() - start
+            return 1e9 * (children_seconds() - start)
 
-        return Cost(min(once() for _ in range(3)))
+        times = [once() for _ in range(5)]
+        return Cost(min(times), noise=statistics.median(times) - min(times))
 
 
 Bench = Emulated | Native
@@ -98,23 +108,29 @@ def bare_cost(bench: Bench, command: str) -> Cost:
 def per_sample(bench: Bench, tool: str, length: int) -> Cost:
     """The difference between two run lengths, less the workload's own, for each further sample."""
     def run(iterations: int) -> tuple[Cost, int]:
-        command = f"chase {iterations}"
+        command = f"{bench.workload} {iterations}"
         cost = bench.cost(f"{tool} {OUTPUT} -- {command}") - bare_cost(bench, command)
         return cost, samples(bench)
 
     run(WARM_UP)
-    (short, few), (long, many) = run(WARM_UP), run(length * bench.scale)
+    (short, few), (long, many) = run(WARM_UP), run(WARM_UP + int(length * bench.scale))
     return (long - short) / (many - few)
 
 
 def row(bench: Bench, work: str, target: float, ours: Cost, *perf: Cost) -> str:
     best = min(perf, key=lambda cost: cost.total)
     # That one target is set against perf's defaults, and all others against its best.
-    ratio = ours.total / (perf[0] if "default" in work else best).total
-    holds = ratio <= target and ours.msrs <= best.msrs + 0.05
-    cells = [bench.name, work, f"{ours.total:,.0f}", f"{ours.nmi:,.0f}", f"{ours.msrs:.1f}",
-             f"{perf[0].total:,.0f}", f"{best.total:,.0f}", f"{best.nmi:,.0f}", f"{best.msrs:.1f}",
-             f"{ratio:.2f}", f"{target:.2f}", "yes" if holds else "**no**"]
+    theirs = perf[0] if "default" in work else best
+    excess = ours.total - target * theirs.total
+    holds = excess <= 0 and ours.msrs <= best.msrs + 0.05
+    clear = abs(excess) >= 2 * math.hypot(ours.noise, target * theirs.noise)
+
+    def detail(cost: Cost) -> list[str]:
+        return [f"{cost.nmi:,.0f}", f"{cost.msrs:.1f}"] if isinstance(bench, Emulated) else ["", ""]
+
+    cells = [bench.name, work, str(ours), *detail(ours), str(perf[0]), str(best), *detail(best),
+             f"{ours.total / theirs.total:.2f}" if clear else "", f"{target:.2f}",
+             "within the noise" if not clear else "yes" if holds else "**no**"]
     return "| " + " | ".join(cells) + " |"
 
 
@@ -153,7 +169,7 @@ def switching(bench: Bench) -> Iterator[str]:
             return (bench.cost(f"taskset -c 0 pingpong {trips} {tool} -- pingpong")
                     - bench.cost(f"taskset -c 0 pingpong {trips} pingpong"))
 
-        return marginal(run, 200 * bench.scale, 20200 * bench.scale) / 2
+        return marginal(run, 200, 200 + int(20000 * bench.scale)) / 2
 
     yield row(bench, "Task switch", 1 / 2, measure(f"pmuscope stat {EVENTS}"),
               measure(f"perf stat {EVENTS}"))
@@ -208,7 +224,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cpus", nargs="*", metavar="CPU", help=f"default: {' '.join(CPUS)}")
     parser.add_argument("--native", action="store_true", help="use this machine's PMU, as root")
-    parser.add_argument("--scale", type=int, default=Native.scale,
+    parser.add_argument("--scale", type=float, default=Native.scale,
                         help="with --native, lengthen the workloads by this factor")
     options = parser.parse_args()
     if options.native:

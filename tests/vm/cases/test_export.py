@@ -13,7 +13,7 @@ def rate(frames, command, words):
 def test_each_colour_singles_out_its_workload(vm):
     # At the usual rates, so slow a CPU runs more ops in interrupts than `chase` does between them.
     result = vm.run("pmuscope export -F 1000 --colour stalls -- "
-                    "sh -c 'echo noise; mispredict 1000000; chase 400000; serial 800000; exit 3'",
+                    "sh -c 'echo noise; mispredict 2500000; chase 400000; serial 800000; exit 3'",
                     check=False)
     assert result.returncode == 3 and "noise" in result.stderr
     frames = frames_of(result.stdout)
