@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Chooses a capture's tick and the size of its rings.
+// Chooses a capture's CPUs, its tick and the size of its rings.
 #include "driver/sizing.h"
 
 #include <sys/param.h>
@@ -58,6 +58,30 @@ static uint32_t choose_ring(const struct plan *plan, int cpus)
 	return plan->timer ? MIN(size, LARGEST_TIMER_RING) : size;
 }
 
+// The module would refuse these too, but the timer would sample nothing and say nothing.
+static int settle_cpus(struct cpuset *cpus, struct error *error)
+{
+	struct cpuset present, online;
+	bool any_online = false;
+
+	if (!cpuset_count(cpus))
+		return cpuset_read(cpus, CPUSET_PRESENT, error);
+	if (cpuset_read(&present, CPUSET_PRESENT, error) ||
+	    cpuset_read(&online, CPUSET_ONLINE, error))
+		return -1;
+	cpuset_for_each(cpu, cpus) {
+		if (!cpuset_has(&present, cpu))
+			return fail(error,
+				    "this machine has no CPU %d; lscpu lists those that it has",
+				    cpu);
+		any_online |= cpuset_has(&online, cpu);
+	}
+	return any_online
+		       ? 0
+		       : fail(error,
+			      "none of the CPUs asked for is online; lscpu lists those that are");
+}
+
 int sizing_choose(struct sizing *sizing, struct session_scope *scope, const struct plan *plan,
 		  struct error *error)
 {
@@ -65,7 +89,7 @@ int sizing_choose(struct sizing *sizing, struct session_scope *scope, const stru
 		return fail(error,
 			    "at most %d processes can be named; name their parent, or use -a",
 			    PMUSCOPE_MAX_PIDS);
-	if (!cpuset_count(&scope->cpus) && cpuset_read(&scope->cpus, CPUSET_PRESENT, error))
+	if (settle_cpus(&scope->cpus, error))
 		return -1;
 	sizing->set_count = count_sets(plan);
 	choose_tick(sizing, scope, plan);

@@ -61,6 +61,7 @@ def test_one_step_analyses_claim_no_hardware_figure(pmuscope, perf_record):
     (["-b"], "hold no branches"), (["-d"], "data addresses"), (["-e", "cycles"], "alone"),
     (["-c", "9999"], "nanoseconds"), (["-F", "1M"], "at most"),
     (["-G", "no such thing"], "cgroup"), (["-G", " "], "name one cgroup"),
+    (["-C", "0,8191"], "no CPU 8191"),
 ])
 def test_what_a_timer_cannot_do_is_refused(pmuscope, tmp_path, arguments, message):
     result = pmuscope("record", *TIMER, *arguments, "--", "touch", "ran", cwd=tmp_path, check=False)
