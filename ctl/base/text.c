@@ -130,6 +130,14 @@ void text_print(FILE *out, const char *text, int columns)
 	text_pad(out, columns - width);
 }
 
+struct count_text text_samples(unsigned long long count)
+{
+	struct count_text result = text_count(count);
+
+	stpcpy(strchr(result.text, '\0'), count == 1 ? " sample" : " samples");
+	return result;
+}
+
 // These two run for each figure of each interval, where printf() would be most of the work.
 struct count_text text_count(unsigned long long count)
 {

@@ -18,10 +18,12 @@ void text_print(FILE *out, const char *text, int columns);
 void text_pad(FILE *out, int columns);
 
 struct count_text {
-	char text[28];
+	char text[36];
 };
 
 // 1234567 as "1,234,567". The result lives to the end of the statement: text_count(n).text.
 struct count_text text_count(unsigned long long count);
+// "1 sample", or "1,234 samples".
+struct count_text text_samples(unsigned long long count);
 // As "%.*f" would, with up to 3 decimals.
 struct count_text text_decimal(double number, int decimals);

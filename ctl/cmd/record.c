@@ -70,8 +70,8 @@ static void summarise(struct capture *capture, const struct output *output)
 
 	fstat(output->fd, &status);
 	capture_warn(capture);
-	fprintf(stderr, "pmuscope: wrote %s samples to %s (%.1f MB)\n",
-		text_count(tally.samples).text, output->path, (double)status.st_size / 1e6);
+	fprintf(stderr, "pmuscope: wrote %s to %s (%.1f MB)\n", text_samples(tally.samples).text,
+		output->path, (double)status.st_size / 1e6);
 }
 
 static int run(void *data, char **command, struct error *error)

@@ -112,8 +112,7 @@ static void print_title(const struct painter *painter, uint32_t node,
 
 	fputs("<title>", out);
 	print_text(out, label->name);
-	fprintf(out, "\n%.2f%%, %s sample%s", 100 * share_of(painter, node),
-		text_count(samples).text, samples == 1 ? "" : "s");
+	fprintf(out, "\n%.2f%%, %s", 100 * share_of(painter, node), text_samples(samples).text);
 	if (label->object) {
 		fputs(", in ", out);
 		print_text(out, label->object);
@@ -219,8 +218,8 @@ void export_svg(FILE *out, const struct stacks *stacks, const struct svg_view *v
 		"<text id=\"heading\" x=\"1%%\" y=\"26\">",
 		svg_style);
 	print_text(out, view->title);
-	fprintf(out, "</text>\n<text x=\"1%%\" y=\"48\" class=\"aside\">%s samples of ",
-		text_count(tree->nodes.at[0].amount.samples).text);
+	fprintf(out, "</text>\n<text x=\"1%%\" y=\"48\" class=\"aside\">%s of ",
+		text_samples(tree->nodes.at[0].amount.samples).text);
 	print_text(out, stacks->series->all.at[stacks->series->main].name);
 	fputs(". Each frame lies under its caller.</text>\n"
 	      "<text id=\"status\" x=\"1%\" y=\"95\" class=\"aside\"/>\n",

@@ -145,9 +145,9 @@ void annotation_print(const struct page *page, const struct annotation *annotati
 	const struct code *code = annotation->code;
 	struct listing listing = { page, annotation, source };
 
-	page_line(page, "%s of %s, %s samples: %s in %s",
+	page_line(page, "%s of %s, %s: %s in %s",
 		  figure_percent(annotation->time.weight / code->time.weight).text,
-		  code->time_event ?: "the events", text_count(annotation->time.samples).text,
+		  code->time_event ?: "the events", text_samples(annotation->time.samples).text,
 		  symbols_name(code->symbols, annotation->function),
 		  symbols_image(code->symbols, annotation->flow.object)->object.name);
 	if (annotation->problem) {

@@ -208,8 +208,8 @@ void branches_print_report(const struct page *page, const struct branch_table *t
 {
 	size_t sites;
 
-	fprintf(page->out, "%s branch records from %s samples.\n", text_count(table->records).text,
-		text_count(table->samples).text);
+	fprintf(page->out, "%s branch records from %s.\n", text_count(table->records).text,
+		text_samples(table->samples).text);
 	sites = print_section(page, table, symbols, limit, true);
 	sites += print_section(page, table, symbols, limit, false);
 	if (!table->records)

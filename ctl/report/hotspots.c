@@ -206,7 +206,7 @@ static void print_heading(const struct layout *layout, uint32_t event)
 
 	fputc('\n', layout->page->out);
 	page_line(layout->page,
-		  "%s samples of %s:", text_count(view->table->events.at[event].samples).text,
+		  "%s of %s:", text_samples(view->table->events.at[event].samples).text,
 		  view->source->events.at[event].name);
 	print_labels(layout,
 		     view->table->request.flat ? "  Share   Samples" : "   Self   Total   Samples",

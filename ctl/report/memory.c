@@ -133,7 +133,7 @@ void memory_print(const struct page *page, const struct memory_table *table, siz
 {
 	const struct memory *memory = table->memory;
 
-	page_line(page, "%s samples of %sloads and %s of stores.", text_count(memory->loads).text,
+	page_line(page, "%s of %sloads and %s of stores.", text_samples(memory->loads).text,
 		  table->slow_only ? "slow " : "", text_count(memory->stores).text);
 	fputc('\n', page->out);
 	for (size_t i = 0; i < table->lines.count && i < limit; i++)
@@ -145,8 +145,8 @@ void memory_print(const struct page *page, const struct memory_table *table, siz
 		page_line(page,
 			  "No cache line was seen to be fought over by threads of one process.");
 	if (!table->lines.count && memory->contended)
-		page_line(page, "%s samples did take a line from another core.",
-			  text_count(memory->contended).text);
+		page_line(page, "%s did take a line from another core.",
+			  text_samples(memory->contended).text);
 	if (!table->lines.count || table->lines.count > limit)
 		fputc('\n', page->out);
 	print_loads(page, table, limit);

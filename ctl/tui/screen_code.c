@@ -290,8 +290,8 @@ static void draw(struct tui *tui, struct pane *pane, struct area *area)
 	if (annotation) {
 		struct pen pen = area_line(area);
 
-		pen_print_right(&pen, STYLE_FAINT, " %s samples of %s ",
-				text_count(annotation->time.samples).text,
+		pen_print_right(&pen, STYLE_FAINT, " %s of %s ",
+				text_samples(annotation->time.samples).text,
 				annotation->code->time_event ?: tui->view->event);
 		paint_heading(pen, symbols_name(annotation->code->symbols, annotation->function),
 			      "");

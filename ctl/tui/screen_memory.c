@@ -183,10 +183,10 @@ static struct memory_listing *list_memory(const struct memory *memory, const cha
 
 	memory_table_build(&table, memory, MAX_ROWS);
 	add_rows(listing, &table);
-	snprintf(listing->remark, sizeof(listing->remark),
-		 "%zu contended line%s; %s samples in %s%s", table.lines.count,
-		 table.lines.count == 1 ? "" : "s", text_count(memory->loads + memory->stores).text,
-		 span, memory->dropped ? "; too many addresses to keep" : "");
+	snprintf(listing->remark, sizeof(listing->remark), "%zu contended line%s; %s in %s%s",
+		 table.lines.count, table.lines.count == 1 ? "" : "s",
+		 text_samples(memory->loads + memory->stores).text, span,
+		 memory->dropped ? "; too many addresses to keep" : "");
 	memory_table_free(&table);
 	return listing;
 }

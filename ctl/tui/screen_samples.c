@@ -108,8 +108,7 @@ static void draw_heading(struct tui *tui, struct pen pen, const char *what,
 	if (place->scope.tid != LIVE_ANY)
 		snprintf(thread, sizeof(thread), " of %s (%d)", place->thread, place->scope.tid);
 	snprintf(title, sizeof(title), "%s%s on %s", what, thread, cpu);
-	snprintf(remark, sizeof(remark), "%s samples of %s", text_count(samples).text,
-		 tui->view->event);
+	snprintf(remark, sizeof(remark), "%s of %s", text_samples(samples).text, tui->view->event);
 	paint_heading(pen, title, remark);
 }
 

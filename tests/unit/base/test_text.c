@@ -31,6 +31,8 @@ static void counts_have_separators(void **state)
 	assert_string_equal(text_count(999).text, "999");
 	assert_string_equal(text_count(1000).text, "1,000");
 	assert_string_equal(text_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+	assert_string_equal(text_samples(1).text, "1 sample");
+	assert_string_equal(text_samples(UINT64_MAX).text, "18,446,744,073,709,551,615 samples");
 }
 
 static void any_bytes_fit_and_make_valid_json(void **state)
