@@ -75,6 +75,8 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "");
 	// A closed pipe ends us quietly, even under a parent that ignores the signal.
 	signal(SIGPIPE, SIG_DFL);
+	// While this one is ignored, the kernel discards our children's exit statuses.
+	signal(SIGCHLD, SIG_DFL);
 	if (argc < 2) {
 		usage(stderr);
 		return EXIT_FAILURE;

@@ -2,6 +2,7 @@
 """The kernel's timer, on this machine. It is always named, so that no module is looked for."""
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -55,6 +56,12 @@ def test_one_step_analyses_claim_no_hardware_figure(pmuscope, perf_record):
     assert report["rows"][0]["symbol"] == "inner" and report["bottleneck"] is None
     function = json.loads(pmuscope("annotate", "--json", *TIMER, *loop).stdout)["functions"][0]
     assert function["symbol"] == "inner"
+
+
+def test_the_exit_status_survives_a_parent_that_ignores_children(pmuscope, perf_record, tmp_path):
+    result = pmuscope("record", *TIMER, "--", "sh", "-c", "exit 7", cwd=tmp_path, check=False,
+                      preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert result.returncode == 7
 
 
 @pytest.mark.parametrize("arguments, message", [
