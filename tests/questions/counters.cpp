@@ -62,15 +62,20 @@ NAMED static void count_apart(int self, uint64_t count)
 
 template <typename Work> static void on_two_cpus(Work work)
 {
-	auto pinned = [work](int self) {
+	// Alone, the first would be done before the second had started.
+	pthread_barrier_t both;
+	auto pinned = [work, &both](int self) {
 		cpu_set_t only;
 
 		CPU_ZERO(&only);
 		CPU_SET(self, &only);
 		if (sched_setaffinity(0, sizeof(only), &only))
 			err(1, "cannot run on CPU %d", self);
+		pthread_barrier_wait(&both);
 		work(self);
 	};
+
+	pthread_barrier_init(&both, nullptr, 2);
 	std::thread first(pinned, 0), second(pinned, 1);
 
 	first.join();

@@ -82,7 +82,7 @@ def test_kernel_samples_have_names_and_callers(vm):
 
 @BOTH_VENDORS
 def test_user_call_chains_reach_main(vm):
-    vm.run("pmuscope record -g -e cycles:u -c 50021 -- nested 5000")
+    vm.run("pmuscope record -g -e cycles:u -c 50021 -- nested 25000")
     stacks = vm.run("perf script -i perf.data -F ip,sym").stdout.strip().split("\n\n")
     whole = [s for s in stacks if re.search(r"inner\s+(\w+ middle\s+)?\w+ outer\s+\w+ main", s)]
     assert len(stacks) > 50 and len(whole) > 0.9 * len(stacks)
