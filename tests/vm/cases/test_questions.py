@@ -3,7 +3,7 @@
 import pytest
 
 from tree import built
-from vm.machine import on, stock_figures
+from vm.machine import DEBUGGING, on, stock_figures
 from vm.referee import QUICK_RECORD
 
 
@@ -117,6 +117,8 @@ def test_ibs_gives_arithmetic_within_5_percent(vm):
 @on("skylake", "zen4")
 def test_true_and_false_sharing_are_told_apart(vm):
     build, count = ("-O0", 300000) if vm.spec.amd else ("", 100000)
+    # The debug kernel's exec sets a long period, which takes some ticks to come down.
+    count *= 4 if DEBUGGING else 1
     result = vm.json(f"pmuscope mem --json -- {built(f'questions/counters{build}')} {count}")
     lines = sorted((line for line in result["lines"] if line["samples"] > 20),
                    key=lambda line: line["from"])
