@@ -84,10 +84,12 @@ template <typename Work> static void on_two_cpus(Work work)
 
 int main(int argc, char **argv)
 {
-	uint64_t count = iterations(argc, argv);
+	uint64_t count = iterations(argc > 2 ? 2 : argc, argv);
+	// The first way is the quickest, so a second argument may lengthen it.
+	uint64_t hits = argc > 2 ? iterations(argc - 1, argv + 1) : count;
 	auto queue = std::make_unique<Queue>();
 
-	on_two_cpus([&](int self) { count_hits(self, count); });
+	on_two_cpus([&](int self) { count_hits(self, hits); });
 	on_two_cpus([&](int) { count_requests(count); });
 	on_two_cpus([&](int self) { (self ? pop : push)(queue.get(), count); });
 	on_two_cpus([&](int self) { count_apart(self, count); });

@@ -3,7 +3,7 @@
 import pytest
 
 from tree import built
-from vm.machine import DEBUGGING, on, stock_figures
+from vm.machine import on, stock_figures
 from vm.referee import QUICK_RECORD
 
 
@@ -116,10 +116,11 @@ def test_ibs_gives_arithmetic_within_5_percent(vm):
 
 @on("skylake", "zen4")
 def test_true_and_false_sharing_are_told_apart(vm):
-    build, count = ("-O0", 300000) if vm.spec.amd else ("", 100000)
-    # The debug kernel's exec sets a long period, which takes some ticks to come down.
-    count *= 4 if DEBUGGING else 1
-    result = vm.json(f"pmuscope mem --json -- {built(f'questions/counters{build}')} {count}")
+    # Few of IBS's samples fall on the loads that fetch a falsely shared line.
+    build, counts = ("-O0", "300000 2400000") if vm.spec.amd else ("", "100000")
+    # While the tool has one of the two CPUs, the threads do not contend.
+    result = vm.json("pmuscope mem --json -- "
+                     f"nice -n -20 {built(f'questions/counters{build}')} {counts}")
     lines = sorted((line for line in result["lines"] if line["samples"] > 20),
                    key=lambda line: line["from"])
     assert [(line["sharing"], line["inferred"], line["threads"], sorted(line["variables"]),
