@@ -68,7 +68,7 @@ class Emulated:
 
 
 class Native:
-    # Its time depends on no cache. That of `chase` varies by more than all its samples cost.
+    # Its time depends on no cache, so it is steadier than that of `chase`.
     unit, scale, workload, name = "ns", 5.0, "serial", "this machine"
 
     def __init__(self, scale: float) -> None:
