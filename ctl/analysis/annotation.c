@@ -5,14 +5,12 @@
 #include <math.h>
 
 #include "analysis/loop.h"
+#include "analysis/path.h"
 #include "analysis/stalls.h"
 
 // Shares of the function's time.
 #define MIN_EXPLAINED_REGION 0.01
 #define MIN_HOT_LOOP 0.1
-// Shares of the iterations: a block belongs to a typical one, or counts as part of every one.
-#define TYPICAL_SHARE 0.4
-#define WHOLE_SHARE 0.75
 // A load's misses matter from this share, and from this many cycles on its mean latency.
 #define MIN_MISS_SHARE 0.02
 #define MIN_MISS_CYCLES 1.5
@@ -106,46 +104,6 @@ static struct amount block_time(const struct annotation *annotation, uint32_t in
 	return time;
 }
 
-// The share of a region's passes that run the block. Without counts, all that took time do.
-static double share_of(const struct annotation *annotation, const struct region *region,
-		       uint32_t block)
-{
-	const struct flow *flow = &annotation->flow;
-	uint32_t header = region->loop == FLOW_NONE ? 0 : flow->loops.at[region->loop].header;
-	uint32_t target = flow_target(flow, flow_at(flow, flow->blocks.at[block].end - 1));
-	double share = annotation->counts[block].executions / annotation->counts[header].executions;
-
-	if (isnan(share))
-		return block == header || target == flow->blocks.at[header].first ||
-		       block_time(annotation, block).weight > region->time.weight / 100;
-	return share < WHOLE_SHARE ? share : 1;
-}
-
-// Leaves the path empty if it is too long to follow.
-static void find_path(step_list *path, const struct annotation *annotation,
-		      const struct region *region)
-{
-	const struct flow *flow = &annotation->flow;
-
-	vec_for_each(index, &flow->order) {
-		const struct block *block = &flow->blocks.at[*index];
-		struct step step = { .opaque = block->loop != region->loop };
-
-		if (step.opaque && flow_loop_within(flow, region->loop, *index) == FLOW_NONE)
-			continue;
-		step.share = share_of(annotation, region, *index);
-		for (step.instruction = block->first;
-		     step.share >= TYPICAL_SHARE && step.instruction < block->end;
-		     step.instruction++)
-			vec_push(path, step);
-		if (path->count > MAX_PATH_STEPS) {
-			path->count = 0;
-			return;
-		}
-	}
-	dataflow_trace(path, flow, region->loop != FLOW_NONE);
-}
-
 // In the source of the innermost function, inlined or not, that holds all of the loop.
 static void find_lines(struct annotated_loop *loop, const struct annotation *annotation,
 		       const step_list *path)
@@ -170,26 +128,29 @@ static void find_lines(struct annotated_loop *loop, const struct annotation *ann
 	}
 }
 
-static void explain(struct annotation *annotation, const struct region *region)
+static void explain(struct annotation *annotation, const struct region *region, const double *times)
 {
 	struct annotated_loop loop = { region->loop, region->time };
+	bool hot = region->time.weight >= MIN_HOT_LOOP * annotation->time.weight;
 	double stall = INFINITY;
 	step_list path = { 0 };
 
-	find_path(&path, annotation, region);
+	path_find(&path, &annotation->flow, region->loop, annotation->counts, times);
 	stalls_find_payers(annotation, &path);
 	if (region->loop != FLOW_NONE) {
+		(hot ? model_loop : model_loop_roughly)(annotation->model, &loop.model,
+							&annotation->flow, &path);
 		loop_judge(&loop, annotation, &region->blocks, &path);
 		stall = loop.stall_cycles * loop.iterations;
 	}
 	if (annotation->code->time_trigger == TRIGGER_CYCLES && stall > 0)
 		stalls_move(annotation, &region->blocks, stall);
-	if (path.count && (loop.chain.links.count || loop.iterations > 0) &&
-	    region->time.weight >= MIN_HOT_LOOP * annotation->time.weight) {
+	if (path.count && (loop.chain.links.count || loop.iterations > 0) && hot) {
 		find_lines(&loop, annotation, &path);
 		vec_push(&annotation->loops, loop);
 	} else {
 		vec_free(&loop.chain.links);
+		loop_model_free(&loop.model);
 	}
 	vec_free(&path);
 }
@@ -204,6 +165,7 @@ static int hotter_loop(const void *a, const void *b)
 static void explain_regions(struct annotation *annotation)
 {
 	const struct flow *flow = &annotation->flow;
+	double *times = allocate(flow->blocks.count + 1, sizeof(*times));
 	VEC(struct region) regions = { 0 };
 
 	for (uint32_t i = 0; i < flow->blocks.count; i++) {
@@ -211,6 +173,7 @@ static void explain_regions(struct annotation *annotation)
 		struct region *region = vec_grow_to(&regions, loop == FLOW_NONE ? 0 : loop + 1);
 		struct amount time = block_time(annotation, i);
 
+		times[i] = time.weight;
 		region->loop = loop;
 		vec_push(&region->blocks, i);
 		region->time.weight += time.weight;
@@ -218,10 +181,11 @@ static void explain_regions(struct annotation *annotation)
 	}
 	vec_for_each(region, &regions) {
 		if (region->time.weight > MIN_EXPLAINED_REGION * annotation->time.weight)
-			explain(annotation, region);
+			explain(annotation, region, times);
 		vec_free(&region->blocks);
 	}
 	vec_free(&regions);
+	free(times);
 	vec_sort(&annotation->loops, hotter_loop);
 }
 
@@ -254,9 +218,10 @@ static void add_up_lines(struct annotation *annotation)
 }
 
 void annotation_build(struct annotation *annotation, const struct code *code, uint32_t function,
-		      struct data_names *names)
+		      struct data_names *names, struct model *model)
 {
-	*annotation = (struct annotation){ code, function, code->functions.at[function].time };
+	*annotation =
+		(struct annotation){ code, function, code->functions.at[function].time, model };
 	annotation->problem = flow_open(&annotation->flow, code->symbols, function);
 	if (annotation->problem)
 		return;
@@ -277,8 +242,10 @@ void annotation_free(struct annotation *annotation)
 {
 	vec_for_each(load, &annotation->loads)
 		free(load->field);
-	vec_for_each(loop, &annotation->loops)
+	vec_for_each(loop, &annotation->loops) {
 		vec_free(&loop->chain.links);
+		loop_model_free(&loop->model);
+	}
 	vec_free(&annotation->loads);
 	vec_free(&annotation->loops);
 	vec_free(&annotation->lines);

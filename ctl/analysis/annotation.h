@@ -3,8 +3,8 @@
 // A figure that the samples cannot give is NaN.
 #pragma once
 
-#include "analysis/chain.h"
 #include "analysis/code.h"
+#include "analysis/model.h"
 #include "symbols/access.h"
 #include "symbols/source_text.h"
 
@@ -56,9 +56,8 @@ struct annotated_loop {
 	double contended_cycles; // the part of those on lines that other cores had written
 
 	// Inferred.
-	struct chain chain;
-	double throughput_cycles;
-	const char *busiest; // what sets those: "instruction issue", "the divider"
+	struct loop_model model;
+	struct chain chain; // the slowest, with the latencies of loads that miss
 	double mispredict_cycles;
 	double stall_cycles; // the part of `cycles` that is put down to misses
 	bool chases;
@@ -69,6 +68,7 @@ struct annotation {
 	const struct code *code;
 	uint32_t function;
 	struct amount time;
+	struct model *model;
 	const char *problem; // why there are no instructions, or NULL
 	struct flow flow;
 	struct block_count *counts;		    // by block
@@ -83,7 +83,7 @@ void annotation_rank(index_list *functions, const struct code *code, const struc
 		     const pattern_list *patterns);
 // The function must be one that `code` has samples of.
 void annotation_build(struct annotation *annotation, const struct code *code, uint32_t function,
-		      struct data_names *names);
+		      struct data_names *names, struct model *model);
 void annotation_free(struct annotation *annotation);
 
 static inline double annotation_executions(const struct annotation *annotation, uint32_t index)

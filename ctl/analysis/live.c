@@ -5,6 +5,7 @@
 #include "analysis/branches.h"
 #include "analysis/code.h"
 #include "analysis/memory.h"
+#include "analysis/model.h"
 
 #define BRANCH_GENERATION 30 // intervals
 #define FOCUS_GENERATION 10
@@ -34,6 +35,7 @@ struct interval {
 struct live {
 	struct profile *profile;
 	struct symbols *symbols;
+	struct model *model;
 	const struct kernel *kernel; // or NULL
 	unsigned int window;
 	uint64_t now;			// counts intervals
@@ -101,6 +103,7 @@ struct live *live_new(struct source *source, unsigned int window)
 	struct live *live = allocate(1, sizeof(*live));
 
 	live->profile = profile_new(source);
+	live->model = model_new(&source->origin);
 	live->window = window ? window : 1;
 	start(live);
 	return live;
@@ -111,6 +114,7 @@ void live_free(struct live *live)
 	if (!live)
 		return;
 	forget(live);
+	model_free(live->model);
 	profile_free(live->profile);
 	free(live);
 }
@@ -414,4 +418,9 @@ void live_branches(struct live *live, unsigned int kinds, struct branch_table *t
 struct symbols *live_symbols(struct live *live)
 {
 	return live->symbols;
+}
+
+struct model *live_model(struct live *live)
+{
+	return live->model;
 }

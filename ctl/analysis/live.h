@@ -48,6 +48,7 @@ typedef VEC(struct live_row) live_rows;
 struct code;
 struct kernel;
 struct live;
+struct model;
 
 // Functions and threads come from the source's first event, over the last `window` intervals.
 // Branch sites come from the event that suits them best, over the last 30 to 60 intervals.
@@ -81,3 +82,5 @@ struct code *live_code(struct live *live, struct live_scope scope, uint32_t func
 void live_branches(struct live *live, unsigned int kinds, struct branch_table *table);
 // For the source lines of a table's locations; see symbols/symbols.h and report/branches.h.
 struct symbols *live_symbols(struct live *live);
+// What is known of loops, which lasts as long as the view.
+struct model *live_model(struct live *live);

@@ -7,7 +7,6 @@
 
 #include "analysis/branch_table.h"
 #include "analysis/stalls.h"
-#include "pmu/design.h"
 
 #define MIN_SAMPLES 20
 // Unlike a window of branch records, one of these says little.
@@ -16,101 +15,15 @@
 #define MIN_EXPLAINED 0.45
 // A chain of misses that explains this much of what is left over gets all of it.
 #define MIN_CHASE_SHARE 0.25
-// A chain that is barely slower than the core's throughput is not worth breaking.
-#define CHAIN_MARGIN 1.2
-
-enum resource {
-	RESOURCE_ISSUE,
-	RESOURCE_LOADS,
-	RESOURCE_STORES,
-	RESOURCE_FP,
-	RESOURCE_MULTIPLIER,
-	RESOURCE_DIVIDER,
-	RESOURCES,
-};
-
-static uint32_t design_of(const struct origin *origin)
-{
-	const char *numbers = origin->cpuid ? strpbrk(origin->cpuid, ",-") : NULL;
-	unsigned long family, model;
-	struct cpu cpu;
-	char *end;
-
-	if (origin->live) {
-		cpu_identify_current(&cpu);
-		return cpu.part->design;
-	}
-	if (!numbers)
-		return 0;
-	family = strtoul(numbers + 1, &end, 10);
-	model = *end ? strtoul(end + 1, NULL, *end == '-' ? 16 : 10) : 0;
-	return part_find(origin_is_amd(origin) ? VENDOR_AMD : VENDOR_INTEL, family, model, 0)
-		->design;
-}
-
-// How many of each the core can start in a cycle.
-static void find_capacity(const struct origin *origin, double capacity[RESOURCES])
-{
-	uint32_t design = design_of(origin);
-	bool wide = design & (GLC_ON | ZEN3_ON);
-
-	capacity[RESOURCE_ISSUE] = design & (LNC | SKT | ZEN5)		? 8
-				   : wide || design & CMT		? 6
-				   : design & (ICL | GRT | ZEN1 | ZEN2) ? 5
-									: 4;
-	capacity[RESOURCE_LOADS] = wide ? 3 : 2;
-	capacity[RESOURCE_STORES] = wide || design & ICL ? 2 : 1;
-	capacity[RESOURCE_FP] = design & ANY_ZEN ? 4 : wide ? 3 : 2;
-	capacity[RESOURCE_MULTIPLIER] = design & (LNC | ZEN5) ? 3 : 1;
-	capacity[RESOURCE_DIVIDER] = 1;
-}
-
-static void add_demand(double demand[RESOURCES], const struct instruction *is, double times)
-{
-	enum operation operation = is->arithmetic.operation;
-
-	demand[RESOURCE_ISSUE] += times * (!is->may_fuse + (is->loads && is->stores));
-	demand[RESOURCE_LOADS] += times * is->loads;
-	demand[RESOURCE_STORES] += times * is->stores;
-	if (operation == OPERATION_INT_DIV || operation == OPERATION_FP_DIV ||
-	    operation == OPERATION_FP_SQRT)
-		demand[RESOURCE_DIVIDER] += times * is->arithmetic.latency / 3;
-	else if (operation == OPERATION_INT_MUL && is->arithmetic.width == WIDTH_SCALAR)
-		demand[RESOURCE_MULTIPLIER] += times;
-	else if (operation >= OPERATION_INT_MUL && operation < OPERATIONS)
-		demand[RESOURCE_FP] += times;
-}
-
-static void find_throughput(struct annotated_loop *loop, const struct origin *origin,
-			    const double demand[RESOURCES])
-{
-	static const char *const names[RESOURCES] = {
-		"instruction issue", "the load units",
-		"the store units",   "the vector and floating-point units",
-		"the multiplier",    "the divider",
-	};
-	double capacity[RESOURCES];
-
-	find_capacity(origin, capacity);
-	loop->throughput_cycles = NAN;
-	for (enum resource i = 0; i < RESOURCES && !isnan(demand[i]); i++) {
-		if (demand[i] / capacity[i] <= loop->throughput_cycles)
-			continue;
-		loop->throughput_cycles = demand[i] / capacity[i];
-		loop->busiest = names[i];
-	}
-}
 
 static void add_instruction(struct annotated_loop *loop, const struct annotation *annotation,
-			    uint32_t index, double demand[RESOURCES])
+			    uint32_t index)
 {
-	const struct instruction *is = flow_at(&annotation->flow, index);
 	const struct annotated_load *load = annotation_load(annotation, index);
 	double times = annotation_executions(annotation, index) / loop->iterations;
 
 	loop->instructions += times;
 	loop->mispredicts += annotation->instructions[index].mispredicts / loop->iterations;
-	add_demand(demand, is, times);
 	if (!load)
 		return;
 	if (load->summary.level == LEVEL_OTHER_CORE)
@@ -126,7 +39,6 @@ static void measure(struct annotated_loop *loop, const struct annotation *annota
 	const struct code *code = annotation->code;
 	struct block_count header = annotation->counts[flow->loops.at[loop->loop].header];
 	bool by_ops = code->basis == COUNTS_OPS || code->basis == COUNTS_INSTRUCTIONS;
-	double demand[RESOURCES] = { 0 };
 
 	loop->iterations = header.executions > 0 ? header.executions : NAN;
 	loop->thin = loop->time.samples < MIN_SAMPLES ||
@@ -137,12 +49,11 @@ static void measure(struct annotated_loop *loop, const struct annotation *annota
 	vec_for_each(block, blocks) {
 		for (uint32_t i = flow->blocks.at[*block].first; i < flow->blocks.at[*block].end;
 		     i++)
-			add_instruction(loop, annotation, i, demand);
+			add_instruction(loop, annotation, i);
 	}
 	if (!code->sampled_loads || isnan(loop->iterations))
 		loop->misses = loop->miss_cycles = NAN;
 	loop->mispredict_cycles = loop->mispredicts * ASSUMED_PENALTY;
-	find_throughput(loop, &code->symbols->profile->source->origin, demand);
 }
 
 // Returns the cycles of an iteration that the chain spends on misses.
@@ -170,7 +81,7 @@ static double follow_chain(struct annotated_loop *loop, struct annotation *annot
 static void decide(struct annotated_loop *loop, double chain_misses)
 {
 	double chain = loop->chain.cycles - chain_misses;
-	double busy = fmax(chain, loop->throughput_cycles);
+	double busy = fmax(chain, loop->model.throughput_cycles);
 	double mispredicts = fmax(loop->mispredict_cycles, 0), most;
 
 	// Misses overlap with each other and with the work, so they get only what is left over. A
@@ -186,10 +97,11 @@ static void decide(struct annotated_loop *loop, double chain_misses)
 		loop->limit = LIMIT_MISSES;
 	else if (most == mispredicts)
 		loop->limit = LIMIT_MISPREDICTIONS;
-	else if (chain < CHAIN_MARGIN * loop->throughput_cycles)
+	else if (loop->model.limit == MODEL_THROUGHPUT)
 		loop->limit = LIMIT_THROUGHPUT;
 	else
-		loop->limit = loop->chain.siblings > 2 ? LIMIT_PARALLEL_CHAINS : LIMIT_CHAIN;
+		loop->limit = loop->model.limit == MODEL_PARALLEL_CHAINS ? LIMIT_PARALLEL_CHAINS
+									 : LIMIT_CHAIN;
 }
 
 void loop_judge(struct annotated_loop *loop, struct annotation *annotation,

@@ -71,6 +71,7 @@ static void show(const struct input *input, const struct annotate_options *optio
 	size_t count = count_shown(functions, code, options);
 	struct source_text source = { input->symbols };
 	struct data_names names = { input->symbols };
+	struct model *model = model_new(&input->symbols->profile->source->origin);
 	struct page page = page_of(stdout);
 
 	if (json)
@@ -81,7 +82,7 @@ static void show(const struct input *input, const struct annotate_options *optio
 	for (size_t i = 0; i < count && !ferror(stdout); i++) {
 		struct annotation annotation;
 
-		annotation_build(&annotation, code, functions->at[i], &names);
+		annotation_build(&annotation, code, functions->at[i], &names, model);
 		if (json) {
 			json_array_append_new(json_object_get(json, "functions"),
 					      annotation_json(&annotation, &source));
@@ -101,6 +102,7 @@ static void show(const struct input *input, const struct annotate_options *optio
 	warn_of_sources(&source);
 	if (json)
 		json_print(stdout, json);
+	model_free(model);
 	data_names_free(&names);
 	source_text_free(&source);
 }

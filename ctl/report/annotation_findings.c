@@ -76,8 +76,8 @@ static void print_inferred(const struct page *page, const struct annotation *ann
 
 	page_line(page, "  Inferred from the code and typical latencies, in cycles an iteration:");
 	if (!isnan(loop->iterations)) {
-		snprintf(remark, sizeof(remark), "set by %s", loop->busiest);
-		print_figure(page, "at full throughput", loop->throughput_cycles, remark);
+		snprintf(remark, sizeof(remark), "set by %s", loop->model.busiest);
+		print_figure(page, "at full throughput", loop->model.throughput_cycles, remark);
 	}
 	if (loop->mispredict_cycles >= 0.1)
 		print_figure(page, "lost to mispredictions", loop->mispredict_cycles, "");

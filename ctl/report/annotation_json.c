@@ -96,11 +96,13 @@ static json_t *loop_json(const struct annotation *annotation, const struct annot
 				     json_number_or_null(loop->miss_cycles), "mispredictions",
 				     json_number_or_null(loop->mispredicts));
 	json_t *inferred = json_pack(
-		"{so si so so ss? so so}", "chain_cycles", json_number_or_null(loop->chain.cycles),
+		"{so ss? so si so so ss? so so}", "cycles", json_number_or_null(loop->model.cycles),
+		"basis", loop->model.basis, "chain_cycles", json_number_or_null(loop->chain.cycles),
 		"chains", (int)loop->chain.siblings, "chain", chain_json(annotation, &loop->chain),
-		"throughput_cycles", json_number_or_null(loop->throughput_cycles), "busiest",
-		loop->busiest, "misprediction_cycles", json_number_or_null(loop->mispredict_cycles),
-		"stall_cycles", json_number_or_null(loop->stall_cycles));
+		"throughput_cycles", json_number_or_null(loop->model.throughput_cycles), "busiest",
+		loop->model.busiest, "misprediction_cycles",
+		json_number_or_null(loop->mispredict_cycles), "stall_cycles",
+		json_number_or_null(loop->stall_cycles));
 
 	return json_pack(
 		"{so so so ss? so sb sb sb sb so so}", "source", place_line_json(loop->first_line),

@@ -102,7 +102,7 @@ static char *misses_text(const struct annotated_loop *loop)
 
 static char *chain_text(const struct annotated_loop *loop)
 {
-	double gain = fmin(loop->chain.cycles, loop->cycles) / loop->throughput_cycles;
+	double gain = fmin(loop->chain.cycles, loop->cycles) / loop->model.throughput_cycles;
 	const char *cure = "Split the work into independent accumulators or streams";
 	bool through_memory = false;
 
@@ -135,7 +135,7 @@ char *words_verdict(const struct annotation *annotation, const struct annotated_
 	case LIMIT_THROUGHPUT:
 		return format_string(
 			"The limit is throughput, of %s: no chain holds the loop back. Only less work, or wider vectors, will help.",
-			loop->busiest);
+			loop->model.busiest);
 	case LIMIT_UNCLEAR:
 		if (isnan(loop->misses))
 			return copy_string(

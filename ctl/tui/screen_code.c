@@ -145,7 +145,7 @@ static struct code_listing *list_function(struct tui *tui, uint32_t function)
 	    !code->functions.at[function].time.samples)
 		code = listing->code = live_code(live, tui_place(tui)->scope, function);
 	listing->source.symbols = listing->names.symbols = live_symbols(live);
-	annotation_build(annotation, code, function, &listing->names);
+	annotation_build(annotation, code, function, &listing->names, live_model(live));
 	if (annotation->problem)
 		listing->problem =
 			format_string("Its code is unavailable: %s.", annotation->problem);
