@@ -2,7 +2,7 @@
 /* A translated block of guest code, and what each of its instructions costs and depends on. */
 #pragma once
 
-#include "signals.h"
+#include "timings.h"
 
 #define BLOCK_MAX_OPS 512
 #define BLOCK_MAX_ADDRESSES (2 * BLOCK_MAX_OPS)
@@ -39,7 +39,7 @@ struct op {
 	u8 length;
 	u8 flags;
 	u8 uops;
-	u8 latency;
+	u8 delay; /* enum delay */
 	u8 sources[4];
 	u8 address_sources[2];
 	u8 results[3];

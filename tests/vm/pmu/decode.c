@@ -114,12 +114,13 @@ static bool classify_fp(struct op *op, const struct instruction *insn)
 {
 	static const struct {
 		const char *stem;
-		u8 kind, latency;
+		u8 kind, delay;
 	} stems[] = {
-		{ "add", FP_ADD, 4 },	 { "hadd", FP_ADD, 6 }, { "sub", FP_SUBTRACT, 4 },
-		{ "min", FP_ADD, 4 },	 { "max", FP_ADD, 4 },	{ "mul", FP_MULTIPLY, 4 },
-		{ "fm", FP_FMA, 4 },	 { "fnm", FP_FMA, 4 },	{ "div", FP_DIVIDE, 14 },
-		{ "sqrt", FP_ROOT, 18 },
+		{ "add", FP_ADD, DELAY_FP_ADD },       { "hadd", FP_ADD, DELAY_FP_HORIZONTAL },
+		{ "sub", FP_SUBTRACT, DELAY_FP_ADD },  { "min", FP_ADD, DELAY_FP_ADD },
+		{ "max", FP_ADD, DELAY_FP_ADD },       { "mul", FP_MULTIPLY, DELAY_FP_MULTIPLY },
+		{ "fm", FP_FMA, DELAY_FMA },	       { "fnm", FP_FMA, DELAY_FMA },
+		{ "div", FP_DIVIDE, DELAY_FP_DIVIDE }, { "sqrt", FP_ROOT, DELAY_FP_ROOT },
 	};
 	const char *name = ZydisMnemonicGetString(insn->info.mnemonic);
 	size_t length = strlen(name);
@@ -132,7 +133,7 @@ static bool classify_fp(struct op *op, const struct instruction *insn)
 			continue;
 		op->flags |= OP_FP | (stems[i].kind >= FP_DIVIDE ? OP_DIVIDE : 0);
 		op->fp_kind = stems[i].kind;
-		op->latency = stems[i].latency;
+		op->delay = stems[i].delay;
 		op->fp_shape = name[length - 1] == 's';
 		if (name[length - 2] == 'p')
 			op->fp_shape += insn->operands[0].size == 256 ? 4 : 2;
@@ -141,17 +142,25 @@ static bool classify_fp(struct op *op, const struct instruction *insn)
 	return false;
 }
 
+static bool multiplies_lanes(const struct instruction *insn)
+{
+	const char *name = ZydisMnemonicGetString(insn->info.mnemonic);
+
+	return strstr(name, "pmul") || strstr(name, "pmadd");
+}
+
 static void cost_by_category(struct op *op, const struct instruction *insn)
 {
 	switch (insn->info.meta.category) {
 	case ZYDIS_CATEGORY_DATAXFER:
 	case ZYDIS_CATEGORY_PUSH:
 	case ZYDIS_CATEGORY_POP:
-		op->latency = 0;
+		op->delay = DELAY_MOVE;
 		break;
 	case ZYDIS_CATEGORY_CONVERT:
 	case ZYDIS_CATEGORY_X87_ALU:
-		op->latency = insn->info.meta.isa_ext == ZYDIS_ISA_EXT_BASE ? 1 : 4;
+		op->delay = insn->info.meta.isa_ext == ZYDIS_ISA_EXT_BASE ? DELAY_SIMPLE
+									  : DELAY_CONVERT;
 		break;
 	case ZYDIS_CATEGORY_SYSTEM:
 	case ZYDIS_CATEGORY_SYSCALL:
@@ -172,18 +181,26 @@ static void set_cost(struct op *op, const struct instruction *insn)
 	case MNEMONIC(MUL):
 	case MNEMONIC(IMUL):
 	case MNEMONIC(MULX):
+		op->delay = DELAY_MULTIPLY;
+		break;
 	case MNEMONIC(POPCNT):
 	case MNEMONIC(LZCNT):
 	case MNEMONIC(TZCNT):
+		op->delay = DELAY_BIT_COUNT;
+		break;
 	case MNEMONIC(BSF):
 	case MNEMONIC(BSR):
 	case MNEMONIC(CRC32):
-		op->latency = 3;
+		op->delay = DELAY_CRC;
+		break;
+	case MNEMONIC(PMULLD):
+	case MNEMONIC(VPMULLD):
+		op->delay = DELAY_WIDE_LANE_MULTIPLY;
 		break;
 	case MNEMONIC(DIV):
 	case MNEMONIC(IDIV):
 		op->flags |= OP_DIVIDE;
-		op->latency = 26;
+		op->delay = DELAY_DIVIDE;
 		op->uops = 10;
 		break;
 	case MNEMONIC(CPUID):
@@ -192,7 +209,9 @@ static void set_cost(struct op *op, const struct instruction *insn)
 		op->uops = 200;
 		break;
 	default:
-		if (!classify_fp(op, insn))
+		if (multiplies_lanes(insn))
+			op->delay = DELAY_LANE_MULTIPLY;
+		else if (!classify_fp(op, insn))
 			cost_by_category(op, insn);
 	}
 }
@@ -244,7 +263,7 @@ static void describe(struct op *op, const struct instruction *insn)
 	    (insn->info.mnemonic == MNEMONIC(XCHG) && (op->flags & OP_LOAD))) {
 		op->flags |= OP_LOCKED;
 		op->uops = 8;
-		op->latency = 14;
+		op->delay = DELAY_LOCKED;
 	}
 	if (op->uops > 1)
 		op->flags |= OP_HEAVY;
@@ -263,7 +282,7 @@ void block_decode(struct block *block)
 		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
 	for (struct op *op = block->ops; op < block->ops + block->count; op++) {
 		op->uops = 1;
-		op->latency = 1;
+		op->delay = DELAY_SIMPLE;
 		if (ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + op->offset, op->length,
 							&insn.info, insn.operands))) {
 			describe(op, &insn);

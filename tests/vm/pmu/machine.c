@@ -49,6 +49,7 @@ bool machine_init(const char *words)
 		cpu->design = small ? &config.part.small_core : &config.part.core;
 		cpu->core.cpu = i;
 		cpu->core.width = cpu->design->width;
+		cpu->core.timings = cpu->design->timings;
 		cpu->lbr.depth = config.part.lbr_depth;
 		counters_init(&cpu->counters, cpu->core.signals, cpu->design->width);
 		vendor->reset(cpu);

@@ -4,6 +4,7 @@
 
 #include "events.h"
 #include "port.h"
+#include "timings.h"
 #include "uncore.h"
 
 enum lbr_format {
@@ -32,6 +33,7 @@ struct data_sources {
 /* One kind of core. */
 struct design {
 	const struct event_set *events;
+	const struct timings *timings;
 	unsigned int width;
 	unsigned int counters;
 	unsigned int fixed_counters;

@@ -114,7 +114,7 @@ static void put_memory(struct record *record, const struct cpu *cpu, u32 counter
 	u64 latency = access->latency;
 
 	if (cpu->design->split_latency)
-		latency = (latency + op->latency) | latency << 32;
+		latency = (latency + pipeline_delay(&cpu->core, op)) | latency << 32;
 	else if (access == &cpu->core.store)
 		latency = 0;
 	put(record, touches ? access->virtual : 0);

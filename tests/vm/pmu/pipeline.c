@@ -4,13 +4,10 @@
 
 /* In cycles. */
 #define WINDOW 32
-#define PAGE_WALK 25
 #define FETCH_MISS 12
-#define WRONG_PATH 8
 #define RECOVERY 5
 #define RESTEER 2
 #define CLEAR 40
-static const u16 load_cycles[LEVELS] = { 5, 5, 14, 44, 60, 90, 200 };
 static const u16 store_stall_cycles[LEVELS] = { 0, 0, 0, 4, 30, 60, 20 };
 
 /* The front end follows one taken branch in this many slots. */
@@ -43,11 +40,12 @@ static inline void look_up(struct pipeline *core, struct access *access, const s
 	access->virtual = op->addresses ? run->virtual[index] : 0;
 	access->physical = op->addresses ? run->physical[index] : 0;
 	access->lookup = (struct lookup){ .level = LEVEL_L1 };
-	access->latency = load_cycles[LEVEL_L1];
+	access->latency = core->timings->loads[LEVEL_L1];
 	if (!access->physical || cache_hits_newest(core->cpu, access->physical, write))
 		return;
 	access->lookup = cache_access(core->cpu, access->physical, write);
-	access->latency = load_cycles[access->lookup.level] + access->lookup.page_walk * PAGE_WALK;
+	access->latency = core->timings->loads[access->lookup.level] +
+			  access->lookup.page_walk * core->timings->page_walk;
 	core->signals[SIG_PREFETCHES] += access->lookup.prefetched;
 	core->contended |= access->lookup.level == LEVEL_MODIFIED;
 }
@@ -62,6 +60,16 @@ static struct awaited *forwarding(struct pipeline *core, const struct access *ac
 	return &core->stores[access->virtual / 4 % FORWARDED_STORES];
 }
 
+/* Lines come from memory one at a time, prefetched or not. Returns when this one's turn is over. */
+static u64 transfer(struct pipeline *core, const struct access *access, u64 now, unsigned int lines)
+{
+	if (access->lookup.level != LEVEL_DRAM && !access->lookup.prefetched)
+		return now;
+	core->memory_free =
+		larger(core->memory_free, now) + lines * core->timings->line_transfer * core->width;
+	return core->memory_free;
+}
+
 /* Returns when the data of a load that starts then arrives. */
 static u64 await_line(struct pipeline *core, struct access *access, u64 start)
 {
@@ -70,6 +78,8 @@ static u64 await_line(struct pipeline *core, struct access *access, u64 start)
 	struct awaited *fill = &core->fills[line % FILL_BUFFERS];
 
 	if (access->lookup.level != LEVEL_L1) {
+		arrival = larger(arrival, transfer(core, access, start, 1));
+		access->latency = smaller((arrival - start) / core->width, UINT16_MAX);
 		*fill = (struct awaited){ line, arrival };
 		core->signals[SIG_LOAD_WALKS] += access->lookup.page_walk;
 		core->signals[SIG_MISS_WAIT] += arrival - start;
@@ -110,9 +120,14 @@ static void store(struct pipeline *core, const struct run *run, const struct op 
 	*forwarding(core, access) = (struct awaited){ access->virtual, ready };
 	core->signals[SIG_STORES + access->lookup.level]++;
 	if (access->lookup.level != LEVEL_L1) {
+		/* The line is read now and written back later. */
+		u64 now = core->signals[SIG_SLOTS], done = transfer(core, access, now, 2);
+		u64 horizon = now + WINDOW * core->width;
+
 		core->signals[SIG_STORE_WALKS] += access->lookup.page_walk;
 		spend(core, SIG_STORE_STALL,
-		      store_stall_cycles[access->lookup.level] * core->width);
+		      larger(store_stall_cycles[access->lookup.level] * core->width,
+			     larger(done, horizon) - horizon));
 	}
 }
 
@@ -129,7 +144,7 @@ static void count_fp(struct pipeline *core, const struct op *op)
 /* The divider takes a new operation only every third of its latency. */
 static u64 divide(struct pipeline *core, const struct op *op, u64 start)
 {
-	u64 busy = op->latency * core->width / 3;
+	u64 busy = pipeline_delay(core, op) * core->width / 3;
 
 	start = larger(start, core->divider_free);
 	core->divider_free = start + busy;
@@ -182,7 +197,7 @@ static u64 complete(struct pipeline *core, const struct run *run, const struct o
 	}
 	if (flags & OP_DIVIDE)
 		start = divide(core, op, start);
-	done = start + op->latency * core->width;
+	done = start + pipeline_delay(core, op) * core->width;
 	if (flags & OP_STORE)
 		store(core, run, op, done);
 	if (flags & OP_FP)
@@ -227,7 +242,8 @@ static const struct op *execute_plain(struct pipeline *core, const struct op *op
 	u64 now = core->signals[SIG_SLOTS], completion = core->completion, fused = 0;
 
 	for (; op < end && !(op->flags & ~OP_FUSED); op++) {
-		u64 done = operands_ready(core, op, now - shadow) + op->latency * width;
+		u64 done =
+			operands_ready(core, op, now - shadow) + pipeline_delay(core, op) * width;
 
 		if (done > now + op->uops + WINDOW * width)
 			break;
@@ -282,7 +298,7 @@ void pipeline_resolve(struct pipeline *core, struct branch *branch)
 	if (branch->mispredicted) {
 		u64 unresolved = larger(core->completion, now) - now;
 
-		spend(core, SIG_WRONG_PATH, unresolved + WRONG_PATH * core->width);
+		spend(core, SIG_WRONG_PATH, unresolved + core->timings->wrong_path * core->width);
 		spend(core, SIG_RECOVERY, RECOVERY * core->width);
 		spend(core, SIG_RESTEER, RESTEER * core->width);
 		core->shadow = 0;

@@ -39,6 +39,7 @@ struct pipeline {
 	u64 ready[REGISTERS];
 	unsigned int cpu;
 	unsigned int width;
+	const struct timings *timings;
 	unsigned int slow_load; /* loads of more cycles than this count as slow */
 	bool contended;		/* met a line that another core had modified */
 	bool cleared;
@@ -51,6 +52,7 @@ struct pipeline {
 	u64 shadow;
 	u64 shadow_end;
 	u64 divider_free;
+	u64 memory_free;
 	u64 last_taken;
 	u64 last_line;
 	struct awaited stores[FORWARDED_STORES];
@@ -61,6 +63,12 @@ struct pipeline {
 static inline u64 pipeline_cycles(const struct pipeline *core)
 {
 	return core->signals[SIG_SLOTS] / core->width;
+}
+
+/* In cycles. */
+static inline unsigned int pipeline_delay(const struct pipeline *core, const struct op *op)
+{
+	return core->timings->delays[op->delay];
 }
 
 /* Retires the block's instructions from run->retired up to, but not including, end. */

@@ -78,6 +78,8 @@ static struct block *assemble(const char *code)
 #define DIV_RCX "\3\0\x48\xf7\xf1"
 #define LOAD_RAX "\3\1\x48\x8b\x00"
 #define LOAD_RDX "\3\1\x48\x8b\x10"
+#define STORE_RDX "\3\1\x48\x89\x10"
+#define PMULLD "\5\0\x66\x0f\x38\x40\xc1"
 #define LOCK_INC "\4\2\xf0\x48\xff\x03"
 #define MULSD "\4\0\xf2\x0f\x59\xc1"
 #define DEC_JNZ "\3\0\x48\xff\xc9\2\0\x75\xf0"
@@ -92,23 +94,43 @@ static void execute(struct cpu *cpu, struct block *block, u64 address, bool take
 	machine_finish(cpu, &run, CODE_ADDRESS + (taken ? 0 : block->size), true);
 }
 
-/* Each iteration touches a new line that no prefetcher foresees, or always the same one. */
-static u64 cycles_each(const char *code, bool misses)
+static u64 cycles_on(const char *name, const char *code, unsigned int lines_apart)
 {
 	static u64 line = 1;
-	struct cpu *cpu = boot("skylake");
+	struct cpu *cpu = boot(name);
 	struct block *block = assemble(code);
 
 	for (int i = 0; i < 1000; i++)
-		execute(cpu, block, (line += misses ? 3 : 0) << LINE_SHIFT, true);
+		execute(cpu, block, (line += lines_apart) << LINE_SHIFT, true);
 	return (pipeline_cycles(&cpu->core) + 500) / 1000;
+}
+
+/* Each iteration touches a new line that no prefetcher foresees, or always the same one. */
+static u64 cycles_each(const char *code, bool misses)
+{
+	return cycles_on("skylake", code, misses ? 3 : 0);
 }
 
 static void chains_cost_their_latency(void **state)
 {
 	assert_int_equal(cycles_each(IMUL_RAX IMUL_RAX ADD_RAX DEC_JNZ, false), 7);
 	assert_int_equal(cycles_each(ZERO_EAX IMUL_RAX IMUL_RAX DEC_JNZ, false), 1);
-	assert_int_equal(cycles_each(LOAD_RAX DEC_JNZ, false), 5);
+	assert_int_equal(cycles_each(LOAD_RAX DEC_JNZ, false), 4);
+}
+
+static void each_core_has_timings_of_its_own(void **state)
+{
+	assert_int_equal(cycles_on("skylake", PMULLD DEC_JNZ, 0), 10);
+	assert_int_equal(cycles_on("zen4", PMULLD DEC_JNZ, 0), 3);
+	assert_int_equal(cycles_on("haswell", MULSD DEC_JNZ, 0), 5);
+	assert_int_equal(cycles_on("sapphirerapids", LOAD_RAX DEC_JNZ, 0), 5);
+}
+
+static void streams_run_at_the_bandwidth(void **state)
+{
+	assert_in_range(cycles_on("sapphirerapids", LOAD_RDX DEC_JNZ, 1), 18, 21);
+	assert_in_range(cycles_on("sapphirerapids", STORE_RDX DEC_JNZ, 1), 36, 37);
+	assert_in_range(cycles_on("zen4", STORE_RDX DEC_JNZ, 1), 16, 17);
 }
 
 static void only_independent_misses_overlap(void **state)
@@ -229,6 +251,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(chains_cost_their_latency),
+		cmocka_unit_test(each_core_has_timings_of_its_own),
+		cmocka_unit_test(streams_run_at_the_bandwidth),
 		cmocka_unit_test(only_independent_misses_overlap),
 		cmocka_unit_test(caches_stay_coherent),
 		cmocka_unit_test(the_predictor_learns_a_pattern),
