@@ -23,6 +23,10 @@ void code_free(struct code *code)
 	vec_free(&code->spots);
 	vec_free(&code->runs);
 	vec_free(&code->loads);
+	vec_for_each(touches, &code->touches)
+		touches_free(touches);
+	vec_free(&code->touches);
+	calls_free(&code->calls);
 	vec_free(&code->events);
 	vec_free(&code->spot_at);
 	table_free(&code->run_index);
@@ -165,10 +169,12 @@ static void add_runs(struct code *code, const struct sample *sample, const struc
 		uint64_t start = window->entries[ends[i + 1]].to;
 		double weight = window->weights[ends[i]] * (double)(window->end - window->first) /
 				(double)weighed;
+		uint32_t last = profile_locate(profile, sample, end->from);
 
+		calls_add(&code->calls, code->symbols, last,
+			  profile_locate(profile, sample, end->to), weight);
 		if (end->from - start < MAX_FUNCTION_BYTES)
-			add_run(code, &(struct run){ profile_locate(profile, sample, start),
-						     profile_locate(profile, sample, end->from),
+			add_run(code, &(struct run){ profile_locate(profile, sample, start), last,
 						     .cluster = window->cluster,
 						     .executions.weight = weight,
 						     .mispredicts = weight * end->mispred });
@@ -195,6 +201,13 @@ static void add_load(struct code *code, struct spot *spot, const struct sample *
 	if (!spot->load)
 		spot->load = code->loads.count + 1;
 	load_add(vec_grow_to(&code->loads, spot->load - 1), code->symbols->profile->source, sample);
+}
+
+static void add_access(struct code *code, struct spot *spot, const struct sample *sample)
+{
+	if (!spot->touches)
+		spot->touches = code->touches.count + 1;
+	touches_add(vec_grow_to(&code->touches, spot->touches - 1), sample);
 }
 
 // Without cycles or a clock, the first event that takes a sample has to do.
@@ -252,6 +265,8 @@ void code_add(struct code *code, const struct sample *sample)
 		add_time(code, spot, (struct amount){ weight, 1 });
 	if (sample_is_load(sample))
 		add_load(code, spot, sample);
+	if (spot && (sample_is_load(sample) || sample_is_store(sample)))
+		add_access(code, spot, sample);
 	if (event->basis == COUNTS_OPS && !sample_in_kernel(sample))
 		add_ops(code, event, spot, weight);
 	if (event->repeats)

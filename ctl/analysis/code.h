@@ -2,8 +2,9 @@
 // Tallies samples by instruction, and turns them into how often each basic block ran.
 #pragma once
 
+#include "analysis/calls.h"
 #include "analysis/focus.h"
-#include "analysis/load.h"
+#include "analysis/touches.h"
 #include "analysis/window.h"
 #include "symbols/flow.h"
 
@@ -24,8 +25,8 @@ struct amount {
 // What was seen at one instruction.
 struct spot {
 	uint32_t location, function;
-	uint32_t next; // in the function, plus one
-	uint32_t load; // index into `loads`, plus one
+	uint32_t next;		// in the function, plus one
+	uint32_t load, touches; // indexes into the lists of those, plus one
 	struct amount time, retired, mispredicts;
 };
 
@@ -50,6 +51,8 @@ struct code {
 	VEC(struct spot) spots;
 	VEC(struct run) runs;
 	VEC(struct load_tally) loads;
+	VEC(struct touches) touches;
+	struct calls calls;
 	struct amount time;
 	const char *time_event; // the name of the event that stands for time, or NULL
 	enum trigger time_trigger;

@@ -1,28 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Sets the cycles that were measured against those that each possible limit would explain.
+// Gathers the evidence for a loop's account: its measured cycles, the model's bounds, and the tabs
+// of its branches, its accesses and the functions that it calls. The model knows only the code, so
+// the chains that the data makes are added here: those through loads that miss, and those through a
+// counter that the data picks again and again.
 #include "analysis/loop.h"
 
 #include <math.h>
-#include <stdio.h>
 
-#include "analysis/branch_table.h"
+#include "analysis/penalties.h"
 #include "analysis/stalls.h"
+#include "analysis/trips.h"
+#include "analysis/waits.h"
 
 #define MIN_SAMPLES 20
 // Unlike a window of branch records, one of these says little.
 #define MIN_OP_SAMPLES 100
-// There is a verdict only if the limits together explain this much of the cycles.
-#define MIN_EXPLAINED 0.45
-// A chain of misses that explains this much of what is left over gets all of it.
-#define MIN_CHASE_SHARE 0.25
+// Chance alone stays below this among a few dozen samples.
+#define MIN_REPETITION 0.25
 
 static void add_instruction(struct annotated_loop *loop, const struct annotation *annotation,
 			    uint32_t index)
 {
 	const struct annotated_load *load = annotation_load(annotation, index);
-	double times = annotation_executions(annotation, index) / loop->iterations;
 
-	loop->instructions += times;
+	loop->instructions += annotation_executions(annotation, index) / loop->iterations;
 	loop->mispredicts += annotation->instructions[index].mispredicts / loop->iterations;
 	if (!load)
 		return;
@@ -32,35 +33,34 @@ static void add_instruction(struct annotated_loop *loop, const struct annotation
 	loop->miss_cycles += stalls_cycles(annotation, load) / loop->iterations;
 }
 
-static void measure(struct annotated_loop *loop, const struct annotation *annotation,
-		    const index_list *blocks)
+// Returns the standard error of the cycles, as a share of them.
+static double measure(struct annotated_loop *loop, const struct annotation *annotation,
+		      const struct region *region)
 {
-	const struct flow *flow = &annotation->flow;
 	const struct code *code = annotation->code;
-	struct block_count header = annotation->counts[flow->loops.at[loop->loop].header];
+	struct block_count count =
+		trips_iterations(&annotation->flow, loop->loop, annotation->counts);
 	bool by_ops = code->basis == COUNTS_OPS || code->basis == COUNTS_INSTRUCTIONS;
 
-	loop->iterations = header.executions > 0 ? header.executions : NAN;
+	loop->iterations = count.executions > 0 ? count.executions : NAN;
 	loop->thin = loop->time.samples < MIN_SAMPLES ||
 		     (!isnan(loop->iterations) &&
-		      header.samples < (by_ops ? MIN_OP_SAMPLES : MIN_SAMPLES));
+		      count.samples < (by_ops ? MIN_OP_SAMPLES : MIN_SAMPLES));
 	loop->cycles =
 		code->time_trigger == TRIGGER_CYCLES ? loop->time.weight / loop->iterations : NAN;
-	vec_for_each(block, blocks) {
-		for (uint32_t i = flow->blocks.at[*block].first; i < flow->blocks.at[*block].end;
-		     i++)
-			add_instruction(loop, annotation, i);
-	}
+	vec_for_each(index, &region->instructions)
+		add_instruction(loop, annotation, *index);
 	if (!code->sampled_loads || isnan(loop->iterations))
 		loop->misses = loop->miss_cycles = NAN;
-	loop->mispredict_cycles = loop->mispredicts * ASSUMED_PENALTY;
+	return sqrt(1 / (double)loop->time.samples + 1 / (double)count.samples);
 }
 
-// Returns the cycles of an iteration that the chain spends on misses.
-static double follow_chain(struct annotated_loop *loop, struct annotation *annotation,
-			   const step_list *path)
+// Returns whether any load on the chain misses.
+static bool follow_chain(struct annotated_loop *loop, struct annotation *annotation,
+			 const step_list *path)
 {
-	double *latencies = allocate(path->count + 1, sizeof(*latencies)), missing = 0;
+	double *latencies = allocate(path->count + 1, sizeof(*latencies));
+	bool misses = false;
 
 	for (size_t i = 0; i < path->count; i++)
 		latencies[i] = stalls_latency(annotation, path->at[i].instruction);
@@ -72,64 +72,165 @@ static double follow_chain(struct annotated_loop *loop, struct annotation *annot
 		loop->chases |= link->route == ROUTE_ADDRESS;
 		if (!link->measured)
 			continue;
-		missing += fmax(link->cycles - L1_LATENCY, 0) / loop->chain.iterations;
+		misses = true;
 		load->chases = link->route == ROUTE_ADDRESS;
+		if (load->payer != FLOW_NONE)
+			annotation_load(annotation, load->payer)->pays_for_chase = load->chases;
 	}
-	return missing;
+	return misses;
 }
 
-static void decide(struct annotated_loop *loop, double chain_misses)
+// An update of `table[data]` waits for the last one whenever both pick the same element.
+static void find_repeated_update(struct annotated_loop *loop, const struct annotation *annotation,
+				 const step_list *path)
 {
-	double chain = loop->chain.cycles - chain_misses;
-	double busy = fmax(chain, loop->model.throughput_cycles);
-	double mispredicts = fmax(loop->mispredict_cycles, 0), most;
+	struct stride *strides = strides_find(path, &annotation->flow);
 
-	// Misses overlap with each other and with the work, so they get only what is left over. A
-	// chase overlaps with nothing, and its latencies may leave out the walks of page tables.
-	loop->stall_cycles = fmax(loop->cycles - busy - mispredicts, 0);
-	// With few samples, the cycles of an iteration are too uncertain to rule it out.
-	if (chain_misses < (loop->thin ? busy : MIN_CHASE_SHARE * loop->stall_cycles))
-		loop->stall_cycles = fmin(loop->stall_cycles, fmax(loop->miss_cycles, 0));
-	most = fmax(busy, fmax(mispredicts, loop->stall_cycles));
-	if (busy + mispredicts + loop->stall_cycles < MIN_EXPLAINED * loop->cycles)
-		loop->limit = LIMIT_UNCLEAR;
-	else if (most == loop->stall_cycles || chain_misses > most)
-		loop->limit = LIMIT_MISSES;
-	else if (most == mispredicts)
-		loop->limit = LIMIT_MISPREDICTIONS;
-	else if (loop->model.limit == MODEL_THROUGHPUT)
-		loop->limit = LIMIT_THROUGHPUT;
-	else
-		loop->limit = loop->model.limit == MODEL_PARALLEL_CHAINS ? LIMIT_PARALLEL_CHAINS
-									 : LIMIT_CHAIN;
+	vec_for_each(step, path) {
+		const struct touches *touches = annotation->instructions[step->instruction].touches;
+		const struct instruction *is = flow_at(&annotation->flow, step->instruction);
+		double repetition, cycles;
+
+		if (step->opaque || !is->loads || !is->stores || !touches ||
+		    strides[step - path->at].walk != WALK_SCATTERED)
+			continue;
+		repetition = touches_repetition(touches);
+		cycles = step->share * repetition * (L1_LATENCY + is->arithmetic.latency);
+		if (repetition < MIN_REPETITION ||
+		    cycles <= fmax(loop->chain.cycles, loop->model.cycles))
+			continue;
+		vec_free(&loop->chain.links);
+		loop->chain = (struct chain){ .iterations = 1, .cycles = cycles, .siblings = 1 };
+		vec_push(&loop->chain.links,
+			 (struct link){ step->instruction, ROUTE_MEMORY, cycles });
+		loop->repeats_address = true;
+		loop->chases = false;
+	}
+	free(strides);
+}
+
+static struct wait each(struct wait wait, double iterations)
+{
+	return (struct wait){ wait.likely / iterations, wait.most / iterations };
+}
+
+static struct demands demands_of(const struct annotated_loop *loop, const struct tab *tab)
+{
+	const struct loop_model *model = &loop->model;
+	double callee_work = tab->work / loop->iterations;
+	bool chained = model->limit != MODEL_THROUGHPUT;
+	double work = chained ? model->throughput_cycles : model->cycles;
+
+	return (struct demands){
+		.cycles = loop->cycles + tab->cycles / loop->iterations,
+		.work = work + callee_work,
+		.relieved_work = fmin(model->relieved_cycles, work) + callee_work,
+		.chain = loop->repeats_address ? loop->chain.cycles
+			 : chained	       ? model->cycles
+					       : fmin(model->chain.cycles, work),
+		.mispredicts = tab->mispredicts / loop->iterations,
+		.quick_mispredicts = tab->quick_mispredicts / loop->iterations,
+		.penalty_measured = tab->timed_mispredicts > tab->mispredicts / 2,
+		.loads = each(tab->loads, loop->iterations),
+		.stores = each(tab->stores, loop->iterations),
+		.streams = each(tab->streams, loop->iterations),
+		.callee_loops = tab->callee_loops / loop->iterations,
+	};
+}
+
+// Each access gets its part of what the account puts down to its cause.
+static void share_out_stalls(struct annotation *annotation, const struct annotated_loop *loop,
+			     const struct tab *tab, const struct waits *waits)
+{
+	const double all[CAUSES] = { [CAUSE_MISSES] = tab->loads.most,
+				     [CAUSE_STORES] = tab->stores.most,
+				     [CAUSE_BANDWIDTH] = tab->streams.most };
+
+	vec_for_each(blamed, &waits->blamed)
+		annotation->instructions[blamed->instruction].stall +=
+			account_cycles(&loop->account, blamed->cause) * loop->iterations *
+			blamed->most / all[blamed->cause];
+}
+
+static void settle(struct annotated_loop *loop, struct annotation *annotation,
+		   const struct region *region, const step_list *path, struct tab *tab,
+		   struct demands known)
+{
+	struct demands demands;
+	struct waits waits;
+	bool feeds = penalties_add(tab, annotation, region, path, loop->model.throughput_cycles,
+				   &loop->chain);
+
+	waits_add(tab, &waits, annotation, region, path);
+	demands = demands_of(loop, tab);
+	demands.noise = known.noise;
+	demands.chase = known.chase;
+	demands.chain_feeds_branches = feeds;
+	account_settle(&loop->account, &demands);
+	share_out_stalls(annotation, loop, tab, &waits);
+	memcpy(loop->culprits, tab->culprits, sizeof(loop->culprits));
+	loop->penalty = tab->mispredicts / tab->branch_misses;
+	loop->penalty_measured = demands.penalty_measured;
+	loop->streamed_bytes = waits.streamed_bytes / loop->iterations;
+	loop->used_bytes = waits.used_bytes / loop->iterations;
+	loop->judged = true;
+	vec_free(&waits.blamed);
 }
 
 void loop_judge(struct annotated_loop *loop, struct annotation *annotation,
-		const index_list *blocks, const step_list *path)
+		const struct region *region, const step_list *path, struct callees *callees)
 {
-	double chain_misses = follow_chain(loop, annotation, path);
+	struct demands known = { .noise = measure(loop, annotation, region) };
+	struct tab tab = { 0 };
 
+	if (follow_chain(loop, annotation, path))
+		known.chase = loop->chain.cycles;
+	else
+		find_repeated_update(loop, annotation, path);
 	vec_for_each(step, path) {
 		loop->has_inner |= step->opaque;
 		loop->calls |= !step->opaque &&
 			       instruction_is_call(flow_at(&annotation->flow, step->instruction));
 	}
-	measure(loop, annotation, blocks);
-	loop->stall_cycles = NAN;
-	if (!isnan(loop->cycles))
-		decide(loop, chain_misses);
+	loop->callee_cycles = loop->callee_mispredicts = loop->penalty = NAN;
+	if (isnan(loop->cycles) || isnan(loop->model.cycles))
+		return;
+	if (callees && annotation->code->calls.all.count) {
+		callees_add(&tab, callees, region);
+		loop->callee_cycles = tab.cycles / loop->iterations;
+		loop->callee_mispredicts = tab.branch_misses / loop->iterations;
+	}
+	settle(loop, annotation, region, path, &tab, known);
 }
 
-const char *limit_key(enum limit limit)
+void loop_free(struct annotated_loop *loop)
+{
+	vec_free(&loop->chain.links);
+	loop_model_free(&loop->model);
+}
+
+const char *cause_key(enum cause cause)
 {
 	static const char *const keys[] = {
-		[LIMIT_UNCLEAR] = "unclear",
-		[LIMIT_CHAIN] = "chain",
-		[LIMIT_PARALLEL_CHAINS] = "parallel_chains",
-		[LIMIT_MISSES] = "misses",
-		[LIMIT_MISPREDICTIONS] = "mispredictions",
-		[LIMIT_THROUGHPUT] = "throughput",
+		[CAUSE_MISPREDICTIONS] = "mispredictions",
+		[CAUSE_MISSES] = "misses",
+		[CAUSE_STORES] = "stores",
+		[CAUSE_BANDWIDTH] = "bandwidth",
+		[CAUSE_CHAIN] = "chain",
+		[CAUSE_CALLS] = "calls",
+		[CAUSE_THROUGHPUT] = "throughput",
+		[CAUSE_UNCLEAR] = "unclear",
 	};
 
-	return keys[limit];
+	return keys[cause];
+}
+
+const char *loop_limit_key(const struct annotated_loop *loop)
+{
+	if (!loop->judged)
+		return NULL;
+	if (loop->account.limit == CAUSE_CHAIN && loop->model.limit == MODEL_PARALLEL_CHAINS &&
+	    !loop->repeats_address)
+		return "parallel_chains";
+	return cause_key(loop->account.limit);
 }

@@ -2,11 +2,14 @@
 // What limits a loop.
 #pragma once
 
-#include "analysis/annotation.h"
+#include "analysis/callees.h"
 
-// Fills in the figures, the chain and the verdict. `blocks` are the loop's own, and `path` the
-// traced steps of a typical iteration.
+// Given the loop's model and the traced steps of an iteration, fills in the figures, the account
+// and each instruction's stall. Without `callees`, what it calls is left out.
 void loop_judge(struct annotated_loop *loop, struct annotation *annotation,
-		const index_list *blocks, const step_list *path);
-// "chain", or NULL for LIMIT_UNKNOWN.
-const char *limit_key(enum limit limit);
+		const struct region *region, const step_list *path, struct callees *callees);
+void loop_free(struct annotated_loop *loop);
+// "chain"
+const char *cause_key(enum cause cause);
+// The key of its limit, or NULL if it has no account.
+const char *loop_limit_key(const struct annotated_loop *loop);

@@ -111,6 +111,7 @@ static void find_throughput(const struct model *model, struct loop_model *loop,
 			continue;
 		loop->throughput_cycles = cycles;
 		loop->busiest = names[i];
+		loop->bound_by_issue = i == RESOURCE_ISSUE;
 	}
 }
 

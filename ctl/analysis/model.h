@@ -10,6 +10,7 @@ struct loop_model {
 	double cycles;
 	double throughput_cycles; // with every loop-carried chain broken, loop counters aside
 	const char *busiest;	  // the unit that sets that: "the divider", "instruction issue"
+	bool bound_by_issue;	  // that unit is the one which every instruction needs
 	double relieved_cycles;	  // once that unit's instructions are dropped: the next limit
 	struct chain chain;	  // the slowest, with L1 latencies; a loop counter is none
 	enum model_limit {

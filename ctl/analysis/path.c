@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "analysis/trips.h"
+
 // Shares of the iterations: a block belongs to a typical one, or counts as part of every one.
 #define TYPICAL_SHARE 0.4
 #define WHOLE_SHARE 0.75
@@ -12,6 +14,7 @@ struct evidence {
 	const struct block_count *counts;
 	const double *times;
 	uint32_t header;
+	double passes; // not always the header's count
 	double time;
 };
 
@@ -19,19 +22,20 @@ struct evidence {
 static double share_of(const struct flow *flow, const struct evidence *seen, uint32_t block)
 {
 	uint32_t target = flow_target(flow, flow_at(flow, flow->blocks.at[block].end - 1));
-	double share = seen->counts[block].executions / seen->counts[seen->header].executions;
+	double share = seen->counts[block].executions / seen->passes;
 
 	if (isnan(share))
 		return block == seen->header || target == flow->blocks.at[seen->header].first ||
 		       seen->times[block] > seen->time / 100;
-	return share < WHOLE_SHARE ? share : 1;
+	// A short inner loop that has joined this one runs several times a pass.
+	return share < WHOLE_SHARE || share > 1 / WHOLE_SHARE ? share : 1;
 }
 
 void path_find(step_list *path, const struct flow *flow, uint32_t loop,
 	       const struct block_count *counts, const double *times)
 {
-	struct evidence seen = { counts, times,
-				 loop == FLOW_NONE ? 0 : flow->loops.at[loop].header };
+	struct evidence seen = { counts, times, loop == FLOW_NONE ? 0 : flow->loops.at[loop].header,
+				 trips_iterations(flow, loop, counts).executions };
 
 	for (size_t i = 0; i < flow->blocks.count; i++)
 		seen.time += flow->blocks.at[i].loop == loop ? times[i] : 0;

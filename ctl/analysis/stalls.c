@@ -126,11 +126,13 @@ double stalls_latency(const struct annotation *annotation, uint32_t instruction)
 	return L1_LATENCY + share * (load->summary.miss_latency - L1_LATENCY);
 }
 
-static double wait_of(const struct annotation *annotation, uint32_t instruction)
+void stalls_assume_serial(struct annotation *annotation, const struct region *region)
 {
-	const struct annotated_load *load = annotation_load(annotation, instruction);
+	vec_for_each(index, &region->instructions) {
+		const struct annotated_load *load = annotation_load(annotation, *index);
 
-	return load ? stalls_cycles(annotation, load) : 0;
+		annotation->instructions[*index].stall = load ? stalls_cycles(annotation, load) : 0;
+	}
 }
 
 // Any instruction may keep a quarter of a cycle each time that it runs.
@@ -141,24 +143,19 @@ static double excess_of(const struct annotation *annotation, uint32_t instructio
 		    0);
 }
 
-void stalls_move(struct annotation *annotation, const index_list *blocks, double cycles)
+void stalls_move(struct annotation *annotation, const struct region *region)
 {
-	const struct block *all = annotation->flow.blocks.at;
-	double excess = 0, wait = 0;
+	struct annotated_instruction *all = annotation->instructions;
+	double excess = 0, stall = 0, cycles;
 
-	vec_for_each(block, blocks) {
-		for (uint32_t i = all[*block].first; i < all[*block].end; i++) {
-			excess += excess_of(annotation, i);
-			wait += wait_of(annotation, i);
-		}
+	vec_for_each(index, &region->instructions) {
+		excess += excess_of(annotation, *index);
+		stall += all[*index].stall;
 	}
-	cycles = fmin(isinf(cycles) ? wait : cycles, excess);
-	if (!(cycles > 0 && wait > 0))
+	cycles = fmin(stall, excess);
+	if (!(cycles > 0))
 		return;
-	vec_for_each(block, blocks) {
-		for (uint32_t i = all[*block].first; i < all[*block].end; i++)
-			annotation->instructions[i].cost +=
-				cycles *
-				(wait_of(annotation, i) / wait - excess_of(annotation, i) / excess);
-	}
+	vec_for_each(index, &region->instructions)
+		all[*index].cost += cycles * (all[*index].stall / stall -
+					      excess_of(annotation, *index) / excess);
 }

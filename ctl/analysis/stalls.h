@@ -13,6 +13,7 @@ double stalls_misses(const struct annotation *annotation, const struct annotated
 double stalls_cycles(const struct annotation *annotation, const struct annotated_load *load);
 // The mean latency that was measured for an instruction's line, or NaN if it hits L1.
 double stalls_latency(const struct annotation *annotation, uint32_t instruction);
-// Puts at most `cycles` of the blocks' time on the loads among them that missed. With
-// infinity, it is as much as their latencies add up to.
-void stalls_move(struct annotation *annotation, const index_list *blocks, double cycles);
+// For code without an account: each load is taken to stall for as long as its misses last.
+void stalls_assume_serial(struct annotation *annotation, const struct region *region);
+// Moves each instruction's stall into its cost, as far as the region's samples go.
+void stalls_move(struct annotation *annotation, const struct region *region);

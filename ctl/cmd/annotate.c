@@ -140,7 +140,6 @@ static int run(void *data, char **command, struct error *error)
 	if (input_open(&input, &options->input, SAMPLING_CODE, command, error))
 		return -1;
 	code = code_new(input.symbols);
-	code->focus.patterns = &options->functions;
 	status = analyse(&input, options, code, error);
 	code_free(code);
 	return input_close(&input, status);

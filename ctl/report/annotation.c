@@ -58,9 +58,8 @@ static void print_source(struct listing *listing, uint32_t index)
 static void print_instruction(struct listing *listing, uint32_t index)
 {
 	const struct annotation *annotation = listing->annotation;
-	const struct annotated_load *load = annotation_load(annotation, index);
 	char *text = words_instruction(annotation, index);
-	char *words = load ? words_load(annotation, load) : NULL;
+	char *words = words_access(annotation, index);
 
 	print_source(listing, index);
 	page_line(listing->page, "%6s %6s  %c %" PRIx64 "  %s",
@@ -172,7 +171,7 @@ void annotation_print_basis(const struct page *page, const struct code *code)
 						  : "Execution counts and cache levels";
 	char *text = format_string(
 		"Cost is the share of the function's samples%s.%s%s%s",
-		moves ? ", with the stall after a miss moved back to its load"
+		moves ? ", with the stall after a miss moved back to its load or store"
 		      : ", which tend to land just after a slow instruction",
 		basis ? " Runs is each basic block's execution count, estimated from " : "",
 		basis ? count_basis_name(basis) : "", basis ? "." : "");

@@ -6,10 +6,11 @@
 
 #include "base/text.h"
 #include "report/annotation_words.h"
+#include "report/loop_words.h"
 
 #define SHOWN_LINES 4
 #define SHOWN_LOOPS 3
-#define SHOWN_LOADS 5
+#define SHOWN_MISSES 5
 #define SHOWN_LINKS 24
 
 static struct figure figure_of(double number)
@@ -26,7 +27,7 @@ static struct figure figure_of(double number)
 static void print_figure(const struct page *page, const char *name, double number,
 			 const char *remark)
 {
-	page_line(page, "    %-21s %7s%s%s", name, figure_of(number).text,
+	page_line(page, "    %-23s %7s%s%s", name, figure_of(number).text,
 		  *remark && !isnan(number) ? "  " : "", isnan(number) ? "" : remark);
 }
 
@@ -44,6 +45,37 @@ static void print_measured(const struct page *page, const struct annotated_loop 
 		 figure_of(loop->miss_cycles).text);
 	print_figure(page, "loads that miss L1", loop->misses, loop->misses > 0 ? remark : "");
 	print_figure(page, "mispredictions", loop->mispredicts, "");
+	snprintf(remark, sizeof(remark), "with %s mispredictions",
+		 figure_of(loop->callee_mispredicts).text);
+	if (loop->callee_cycles > 0)
+		print_figure(page, "cycles in what it calls", loop->callee_cycles, remark);
+}
+
+static void print_entry(const struct page *page, const struct annotated_loop *loop,
+			const struct entry *entry)
+{
+	char remark[128] = "", *end = remark;
+
+	if (entry->cause == CAUSE_MISPREDICTIONS)
+		end += sprintf(end, "%.0f each, %s; ", fmin(loop->penalty, 1e9),
+			       loop->penalty_measured ? "measured" : "estimated");
+	if (entry->cause != CAUSE_CALLS)
+		sprintf(end, "curing only this gains %s", words_gain(entry->alone.likely).text);
+	print_figure(page, words_cause(entry->cause), entry->cycles, remark);
+}
+
+static void print_account(const struct page *page, const struct annotated_loop *loop)
+{
+	const struct account *account = &loop->account;
+
+	if (!loop->judged)
+		return;
+	page_line(page, "  Where its %s cycles go, inferred, in the order to cure them:",
+		  figure_of(account->cycles).text);
+	for (size_t i = 0; i < account->count; i++)
+		print_entry(page, loop, &account->entries[i]);
+	print_figure(page, "the work itself", account->work, "");
+	print_figure(page, "unexplained", account->unexplained, "");
 }
 
 static void print_chain(const struct page *page, const struct annotation *annotation,
@@ -74,23 +106,22 @@ static void print_inferred(const struct page *page, const struct annotation *ann
 	const struct chain *chain = &loop->chain;
 	char remark[64] = "";
 
-	page_line(page, "  Inferred from the code and typical latencies, in cycles an iteration:");
+	page_line(page, "  The code's own bounds, in cycles an iteration, %s:", loop->model.basis);
 	if (!isnan(loop->iterations)) {
 		snprintf(remark, sizeof(remark), "set by %s", loop->model.busiest);
 		print_figure(page, "at full throughput", loop->model.throughput_cycles, remark);
 	}
-	if (loop->mispredict_cycles >= 0.1)
-		print_figure(page, "lost to mispredictions", loop->mispredict_cycles, "");
-	if (loop->stall_cycles >= 0.1)
-		print_figure(page, "stalled on misses", loop->stall_cycles, "");
 	*remark = '\0';
-	if (chain->iterations > 1)
+	if (loop->account.chain_refuted)
+		snprintf(remark, sizeof(remark), "dropped, as the loop runs faster");
+	else if (chain->iterations > 1)
 		snprintf(remark, sizeof(remark), "it comes round in %u iterations",
 			 chain->iterations);
 	else if (chain->siblings > 1)
 		snprintf(remark, sizeof(remark), "one of %u side by side", chain->siblings);
 	print_figure(page, "loop-carried chain", chain->cycles, remark);
-	print_chain(page, annotation, chain);
+	if (!loop->account.chain_refuted)
+		print_chain(page, annotation, chain);
 }
 
 static void print_loop(const struct page *page, const struct annotation *annotation,
@@ -103,23 +134,20 @@ static void print_loop(const struct page *page, const struct annotation *annotat
 	page_line(page, "%s", title);
 	page_paragraph(page, 2, verdict);
 	print_measured(page, loop);
+	print_account(page, loop);
 	print_inferred(page, annotation, loop);
 	free(verdict);
 	free(title);
 }
 
-static void print_load(const struct page *page, const struct annotation *annotation,
-		       const struct annotated_load *load)
+static void print_access(const struct page *page, const struct annotation *annotation,
+			 uint32_t index, int indent)
 {
-	char *place = words_place(annotation, load->instruction);
-	char *words = words_load(annotation, load);
-	char *text = format_string("%s, %s: %s.", place,
-				   figure_percent(annotation->instructions[load->instruction].cost /
-						  annotation->time.weight)
-					   .text,
-				   words);
+	char *place = words_place(annotation, index), *words = words_access(annotation, index);
+	double share = annotation->instructions[index].cost / annotation->time.weight;
+	char *text = format_string("%s, %s: %s.", place, figure_percent(share).text, words);
 
-	page_paragraph(page, load->misses ? 2 : 4, text);
+	page_paragraph(page, indent, text);
 	free(text);
 	free(words);
 	free(place);
@@ -133,7 +161,7 @@ static int costlier(const void *a, const void *b, void *annotation)
 	return THREE_WAY(all[y].cost, all[x].cost) ?: THREE_WAY(x, y);
 }
 
-static void print_loads(const struct page *page, const struct annotation *annotation)
+static void print_misses(const struct page *page, const struct annotation *annotation)
 {
 	index_list worst = { 0 };
 
@@ -141,15 +169,18 @@ static void print_loads(const struct page *page, const struct annotation *annota
 		if (load->misses)
 			vec_push(&worst, load->instruction);
 	}
+	vec_for_each(store, &annotation->stores)
+		vec_push(&worst, store->instruction);
 	if (!worst.count)
 		return;
 	qsort_r(worst.at, worst.count, sizeof(*worst.at), costlier, (void *)annotation);
-	fputs("\nLoads that miss, with their share of the function:\n", page->out);
-	for (size_t i = 0; i < worst.count && i < SHOWN_LOADS; i++) {
-		print_load(page, annotation, annotation_load(annotation, worst.at[i]));
+	fprintf(page->out, "\nLoads%s that miss, with their share of the function:\n",
+		annotation->stores.count ? " and stores" : "");
+	for (size_t i = 0; i < worst.count && i < SHOWN_MISSES; i++) {
+		print_access(page, annotation, worst.at[i], 2);
 		vec_for_each(load, &annotation->loads) {
 			if (load->payer == worst.at[i])
-				print_load(page, annotation, load);
+				print_access(page, annotation, load->instruction, 4);
 		}
 	}
 	vec_free(&worst);
@@ -177,5 +208,5 @@ void annotation_print_findings(const struct page *page, const struct annotation 
 	print_lines(page, annotation, source);
 	for (size_t i = 0; i < annotation->loops.count && i < SHOWN_LOOPS; i++)
 		print_loop(page, annotation, &annotation->loops.at[i]);
-	print_loads(page, annotation);
+	print_misses(page, annotation);
 }

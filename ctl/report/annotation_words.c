@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Says what loads and loops do, and what would help.
+// Says what instructions do, and how their accesses fare.
 #include "report/annotation_words.h"
 
 #include <math.h>
@@ -34,21 +34,6 @@ char *words_place(const struct annotation *annotation, uint32_t index)
 	return source_own_place(annotation->code->symbols, annotation_location(annotation, index));
 }
 
-char *words_loop_place(const struct annotation *annotation, const struct annotated_loop *loop)
-{
-	const struct flow *flow = &annotation->flow;
-	char *first = source_line_text(loop->first_line), *range;
-
-	if (!first)
-		return words_place(annotation,
-				   flow->blocks.at[flow->loops.at[loop->loop].header].first);
-	if (loop->last_line.number == loop->first_line.number)
-		return first;
-	range = format_string("%s-%d", first, loop->last_line.number);
-	free(first);
-	return range;
-}
-
 static char *paid_text(const struct annotation *annotation, const struct annotated_load *load)
 {
 	const char *field = annotation_load(annotation, load->payer)->field;
@@ -62,7 +47,7 @@ static char *paid_text(const struct annotation *annotation, const struct annotat
 	return text;
 }
 
-char *words_load(const struct annotation *annotation, const struct annotated_load *load)
+static char *words_load(const struct annotation *annotation, const struct annotated_load *load)
 {
 	char *what, *text;
 
@@ -78,76 +63,18 @@ char *words_load(const struct annotation *annotation, const struct annotated_loa
 	return text;
 }
 
-static char *unknown_text(const struct annotation *annotation)
+static char *words_store(const struct annotated_store *store)
 {
-	if (annotation->code->time_trigger != TRIGGER_CYCLES)
-		return copy_string("The limit is unavailable, since cycles were not sampled.");
-	return copy_string(
-		code_basis(annotation->code)
-			? "The limit is unavailable, since too few iterations were seen."
-			: "The limit is unavailable, since iterations were not counted.");
+	return format_string("%s%s%s of its stores miss L1", store->field ?: "",
+			     store->field ? ": " : "", figure_percent(store->miss_share).text);
 }
 
-static char *misses_text(const struct annotated_loop *loop)
+char *words_access(const struct annotation *annotation, uint32_t index)
 {
-	if (loop->chases)
-		return copy_string(
-			"The limit is cache misses, through pointer chasing: each address comes from the previous iteration's load, so the misses cannot overlap. Keep the items in an array in the order of the walk, or walk several lists at once.");
-	if (loop->contended_cycles > loop->miss_cycles / 2)
-		return copy_string(
-			"The limit is cache misses on lines that other cores write; 'pmuscope mem' tells true sharing from false.");
-	return copy_string(
-		"The limit is cache misses. Touch fewer cache lines, visit them in order, or prefetch some iterations ahead.");
-}
+	const struct annotated_load *load = annotation_load(annotation, index);
+	const struct annotated_store *store = annotation_store(annotation, index);
 
-static char *chain_text(const struct annotated_loop *loop)
-{
-	double gain = fmin(loop->chain.cycles, loop->cycles) / loop->model.throughput_cycles;
-	const char *cure = "Split the work into independent accumulators or streams";
-	bool through_memory = false;
-
-	vec_for_each(link, &loop->chain.links)
-		through_memory |= link->route == ROUTE_MEMORY;
-	if (loop->limit == LIMIT_PARALLEL_CHAINS)
-		return format_string(
-			"The loop is not serial: %u independent chains already overlap, and their latency sets the pace. More of them could gain %.1f times at most.",
-			loop->chain.siblings, fmax(gain, 1));
-	if (through_memory)
-		cure = "It passes through memory, so keep the value in a register (optimise, or copy it to a local), and split the work into independent accumulators or streams";
-	else if (loop->chases)
-		cure = "Each load's address depends on the last, so interleave several walks or streams";
-	return format_string(
-		"The limit is a dependency chain: each iteration waits for the result of the one before. %s; the core has room for %.1f times the speed.",
-		cure, fmax(gain, 1));
-}
-
-char *words_verdict(const struct annotation *annotation, const struct annotated_loop *loop)
-{
-	switch (loop->limit) {
-	case LIMIT_CHAIN:
-	case LIMIT_PARALLEL_CHAINS:
-		return chain_text(loop);
-	case LIMIT_MISSES:
-		return misses_text(loop);
-	case LIMIT_MISPREDICTIONS:
-		return copy_string(
-			"The limit is mispredicted branches; 'pmuscope branches' says which, and what would help.");
-	case LIMIT_THROUGHPUT:
-		return format_string(
-			"The limit is throughput, of %s: no chain holds the loop back. Only less work, or wider vectors, will help.",
-			loop->model.busiest);
-	case LIMIT_UNCLEAR:
-		if (isnan(loop->misses))
-			return copy_string(
-				"The limit is unclear: no chain, misprediction or unit explains the cycles. Cache misses may, but loads were not sampled.");
-		return format_string(
-			"The limit is unclear: no chain, miss, misprediction or unit that was seen explains the cycles. %s",
-			loop->calls
-				? "Chains through the functions that it calls are not followed."
-				: "'pmuscope stat' shows whether the front end or stores are to blame.");
-	default:
-		return unknown_text(annotation);
-	}
+	return store ? words_store(store) : load ? words_load(annotation, load) : NULL;
 }
 
 // A block that no sample saw may still have run.
@@ -158,20 +85,4 @@ struct figure words_runs(const struct annotation *annotation, uint32_t index)
 	if (!annotation->flow.instructions.at[index].starts_block || isnan(executions))
 		return (struct figure){ "" };
 	return executions > 0 ? figure_amount(executions) : (struct figure){ "-" };
-}
-
-char *words_loop_title(const struct annotation *annotation, const struct annotated_loop *loop)
-{
-	static const char *const without[2][2] = {
-		{ "", ", without its inner loops" },
-		{ ", without what it calls", ", without its inner loops and what it calls" },
-	};
-	char *place = words_loop_place(annotation, loop);
-	char *title = format_string(
-		"Loop at %s: %s of the function%s%s", place,
-		figure_percent(loop->time.weight / annotation->time.weight).text,
-		without[loop->calls][loop->has_inner], loop->thin ? " (thin evidence)" : "");
-
-	free(place);
-	return title;
 }

@@ -55,6 +55,7 @@ void flow_free(struct flow *flow)
 	vec_free(&flow->instructions);
 	vec_free(&flow->blocks);
 	vec_free(&flow->loops);
+	vec_free(&flow->edges);
 	vec_free(&flow->order);
 	flow->code = NULL;
 }

@@ -26,6 +26,13 @@ struct block {
 struct flow_loop {
 	uint32_t header; // a block
 	uint32_t outer;	 // a loop, or FLOW_NONE
+	bool threaded;	 // each of its indirect jumps starts an iteration, as in an interpreter
+};
+
+// Ends are blocks, or else the number of blocks, which stands for wherever indirect jumps go.
+struct flow_edge {
+	uint32_t from, to;
+	uint32_t enters; // the loop whose start it reaches from outside, or FLOW_NONE
 };
 
 typedef VEC(uint32_t) index_list;
@@ -40,7 +47,8 @@ struct flow {
 	VEC(struct flow_instruction) instructions;
 	VEC(struct block) blocks;
 	VEC(struct flow_loop) loops; // inner ones first
-	index_list order;	     // of the blocks: each after those that lead to it, loops aside
+	VEC(struct flow_edge) edges;
+	index_list order; // of the blocks: each after those that lead to it, loops aside
 };
 
 // Decodes the function. Returns NULL, or why it cannot, and then leaves the flow empty.

@@ -9,6 +9,7 @@ struct node {
 	uint32_t parent, loop;
 	uint32_t outermost; // toward the header of the largest loop found so far around it
 	uint32_t tried;	    // successors
+	bool starts_loop;
 };
 
 // A node for each block, and last one for all indirect jumps, which leads to every block that
@@ -92,12 +93,16 @@ static uint32_t outermost(struct graph *graph, uint32_t at)
 	return at;
 }
 
+static bool is_beneath(const struct node *node, const struct node *header)
+{
+	return node->entered >= header->entered && node->left <= header->left;
+}
+
 static void push_predecessors(index_list *waiting, const struct node *node,
 			      const struct graph *graph, const struct node *header)
 {
 	vec_for_each(from, &node->predecessors) {
-		if (graph->nodes[*from].entered >= header->entered &&
-		    graph->nodes[*from].left <= header->left)
+		if (is_beneath(&graph->nodes[*from], header))
 			vec_push(waiting, *from);
 	}
 }
@@ -105,13 +110,16 @@ static void push_predecessors(index_list *waiting, const struct node *node,
 static void collect_loop(struct graph *graph, struct flow *flow, uint32_t header)
 {
 	struct node *head = &graph->nodes[header];
+	bool threaded = header == flow->blocks.count;
 	index_list waiting = { 0 };
 
 	push_predecessors(&waiting, head, graph, head);
 	if (!waiting.count)
 		return;
 	head->loop = flow->loops.count;
-	vec_push(&flow->loops, (struct flow_loop){ header, FLOW_NONE });
+	head->starts_loop = true;
+	vec_push(&flow->loops,
+		 (struct flow_loop){ threaded ? waiting.at[0] : header, FLOW_NONE, threaded });
 	while (waiting.count) {
 		uint32_t at = outermost(graph, waiting.at[--waiting.count]);
 		struct node *node = &graph->nodes[at];
@@ -162,12 +170,26 @@ static void mark_unavoidable(struct flow *flow, const struct graph *graph)
 
 		if (block->loop == FLOW_NONE)
 			continue;
-		block->always = reach[block->loop] >= graph->nodes[*index].left;
+		block->always = !flow->loops.at[block->loop].threaded &&
+				reach[block->loop] >= graph->nodes[*index].left;
 		extend_reach(flow, graph, block->loop, *index, reach);
 		if (flow->loops.at[block->loop].outer != FLOW_NONE)
 			extend_reach(flow, graph, flow->loops.at[block->loop].outer, *index, reach);
 	}
 	free(reach);
+}
+
+static void list_edges(struct flow *flow, const struct graph *graph)
+{
+	for (uint32_t i = 0; i < graph->count; i++) {
+		vec_for_each(to, &graph->nodes[i].successors) {
+			const struct node *end = &graph->nodes[*to];
+			bool enters = end->starts_loop && !is_beneath(&graph->nodes[i], end);
+
+			vec_push(&flow->edges,
+				 (struct flow_edge){ i, *to, enters ? end->loop : FLOW_NONE });
+		}
+	}
 }
 
 void flow_find_loops(struct flow *flow)
@@ -185,10 +207,8 @@ void flow_find_loops(struct flow *flow)
 	}
 	reverse(&flow->order);
 	reverse(&graph.entry_order);
-	vec_for_each(header, &graph.entry_order) {
-		if (*header != hub)
-			collect_loop(&graph, flow, *header);
-	}
+	vec_for_each(header, &graph.entry_order)
+		collect_loop(&graph, flow, *header);
 	for (uint32_t i = 0; i < hub; i++) {
 		uint32_t parent = graph.nodes[i].parent;
 
@@ -196,6 +216,7 @@ void flow_find_loops(struct flow *flow)
 		flow->blocks.at[i].loop = graph.nodes[i].loop;
 	}
 	mark_unavoidable(flow, &graph);
+	list_edges(flow, &graph);
 	for (uint32_t i = 0; i <= hub; i++) {
 		vec_free(&graph.nodes[i].successors);
 		vec_free(&graph.nodes[i].predecessors);

@@ -7,6 +7,7 @@
 #include "analysis/annotation.h"
 #include "base/text.h"
 #include "report/annotation_words.h"
+#include "report/loop_words.h"
 #include "tui/figures.h"
 #include "tui/screen.h"
 
@@ -53,8 +54,13 @@ static uint64_t address_of(const struct instruction_row *row)
 static struct cell load_cell(const struct instruction_row *row)
 {
 	const struct annotated_load *load = annotation_load(row->annotation, row->index);
+	const struct annotated_store *store = annotation_store(row->annotation, row->index);
 	char cycles[32] = "";
 
+	if (store)
+		return (struct cell){ format_string("store misses %s", store->field ?: ""),
+				      STYLE_WARNING,
+				      row->annotation->instructions[row->index].stall };
 	if (!load || !annotated_load_matters(load) || load->suspected)
 		return text_cell("", STYLE_PLAIN);
 	if (load->misses && !isnan(load->summary.miss_latency))
@@ -159,7 +165,8 @@ static struct code_listing *list_function(struct tui *tui, uint32_t function)
 static void choose_columns(struct pane *pane, const struct code_listing *listing)
 {
 	struct column chosen[ARRAY_SIZE(columns)] = { 0 }, *end = chosen;
-	bool counted = code_basis(listing->annotation.code), misses = false;
+	bool counted = code_basis(listing->annotation.code);
+	bool misses = listing->annotation.stores.count;
 
 	vec_for_each(load, &listing->annotation.loads)
 		misses |= load->misses;
@@ -232,8 +239,9 @@ static void draw_loop(const struct annotation *annotation, uint32_t index, struc
 	}
 	title = words_loop_title(annotation, loop);
 	verdict = words_verdict(annotation, loop);
-	if (isfinite(loop->cycles))
-		pen_print_right(&pen, STYLE_WARNING, " %.1f cycles an iteration ", loop->cycles);
+	if (loop->judged)
+		pen_print_right(&pen, STYLE_WARNING, " %.1f cycles an iteration ",
+				loop->account.cycles);
 	paint_heading(pen, title, "");
 	area_wrap(&area, area_height(&area), STYLE_PLAIN, verdict);
 	free(verdict);
@@ -263,10 +271,9 @@ static void draw_basis(const struct tui *tui, struct area *area)
 static void draw_source(struct code_listing *listing, uint32_t index, struct area *area)
 {
 	const struct annotation *annotation = &listing->annotation;
-	const struct annotated_load *load = annotation_load(annotation, index);
 	struct source_line line = annotation_line(annotation, index);
 	char *place = words_place(annotation, index);
-	char *words = load ? words_load(annotation, load) : NULL;
+	char *words = words_access(annotation, index);
 	const char *text = "Source lines need debug information: build with -g.";
 
 	if (line.path)
