@@ -52,13 +52,12 @@ static double predict(const struct fit *fit, unsigned int cured)
 	const struct demands *is = &fit->is;
 	bool misses = !(cured & BIT(CAUSE_MISSES)), streams = !(cured & BIT(CAUSE_BANDWIDTH));
 	double chain = cured & BIT(CAUSE_CHAIN) ? 0 : is->chain;
-	double exposed = is->mispredicts - is->quick_mispredicts, loads = fit->loads;
-	double mispredicts = is->quick_mispredicts, total;
-
 	// The misses that a branch waits for are those of scattered loads, if there are any.
-	if (is->loads.most > is->streams.most ? misses : streams)
-		mispredicts += exposed;
-	// Once it is predicted they overlap, but do not vanish.
+	bool waits = is->loads.most > is->streams.most ? misses : streams;
+	double exposed = waits ? is->mispredicts - is->quick_mispredicts : 0, loads = fit->loads;
+	double mispredicts = is->quick_mispredicts + exposed, total;
+
+	// Once the branch is predicted they overlap, but do not vanish.
 	if (cured & BIT(CAUSE_MISPREDICTIONS)) {
 		mispredicts = 0;
 		loads = fmax(loads, fmin(loads + exposed, is->loads.likely));
@@ -91,7 +90,7 @@ static void fit_code(struct fit *fit, double own)
 static void fit_memory(struct fit *fit, double own)
 {
 	const struct demands *is = &fit->is;
-	double room = own - course(is, is->chain, is->mispredicts);
+	double room = fmax(own - course(is, is->chain, is->mispredicts), 0);
 	bool hidden = fmax(is->chain, is->chase) >= BINDING_SHARE * own;
 	// Behind a chain the stalls cannot be seen, and the room says nothing of them.
 	double loads = hidden && is->chase < is->chain ? is->loads.likely : is->loads.most;

@@ -205,6 +205,7 @@ static void add_load(struct code *code, struct spot *spot, const struct sample *
 
 static void add_access(struct code *code, struct spot *spot, const struct sample *sample)
 {
+	code->sampled_stores |= sample_is_store(sample);
 	if (!spot->touches)
 		spot->touches = code->touches.count + 1;
 	touches_add(vec_grow_to(&code->touches, spot->touches - 1), sample);

@@ -57,7 +57,7 @@ struct code {
 	const char *time_event; // the name of the event that stands for time, or NULL
 	enum trigger time_trigger;
 	enum count_basis basis;
-	bool sampled_mispredicts, sampled_loads;
+	bool sampled_mispredicts, sampled_loads, sampled_stores;
 	struct focus focus; // given patterns, the tallies of other functions are incomplete
 
 	// The rest is private.

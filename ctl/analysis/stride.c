@@ -48,7 +48,9 @@ static void join_array(struct stride *strides, const step_list *path, uint32_t l
 		    magnitude(apart.constant) >= (reach > CACHE_LINE ? reach : CACHE_LINE))
 			continue;
 		strides[i].leader = leader;
-		lines |= UINT64_C(1) << (apart.constant + reach) % reach / CACHE_LINE % 64;
+		// To the nearest line, as it is not known where lines begin.
+		lines |= UINT64_C(1)
+			 << (apart.constant + reach + CACHE_LINE / 2 - 1) % reach / CACHE_LINE % 64;
 	}
 	if ((uint64_t)__builtin_popcountll(lines) * CACHE_LINE < reach)
 		return;
@@ -75,7 +77,8 @@ struct stride *strides_find(const step_list *path, const struct flow *flow)
 	}
 	for (uint32_t i = 0; i < path->count; i++) {
 		if (strides[i].bytes && strides[i].leader == i)
-			join_array(strides, path, i);
+			join_array(strides, &(step_list){ passes.at + path->count, path->count },
+				   i);
 	}
 	vec_free(&passes);
 	return strides;

@@ -12,13 +12,20 @@
 #define MIN_INNER_TRIPS 4
 // Below this, even a loop with none around it is only a rare way back.
 #define MIN_TRIPS 1.1
+// A loop of this many blocks is a body with many paths. If it also does this share of the work of
+// the loop around it, and that one at least the last share, the rest is only more of its paths.
+#define MANY_BLOCKS 8
+#define MIN_BODY_SHARE 0.6
+#define MIN_DETOUR_SHARE 0.03
 // The fit need only be good enough to compare with those.
 #define FITTING_ROUNDS 12
 
 struct tally {
 	double iterations, entries;
-	double instructions; // that its own blocks ran
-	uint32_t survivor;   // itself, or the loop that it has joined
+	double instructions;	 // that its own blocks ran
+	double all_instructions; // with those of its inner loops
+	uint32_t blocks;	 // of its own that ran
+	uint32_t survivor;	 // itself, or the loop that it has joined
 };
 
 static bool jumps_indirectly(const struct flow *flow, uint32_t block)
@@ -97,6 +104,32 @@ static void count_entries(const struct flow *flow, const struct block_count *cou
 	free(runs);
 }
 
+static void count_work(const struct flow *flow, const struct block_count *counts,
+		       struct tally *tallies)
+{
+	vec_for_each(block, &flow->blocks) {
+		double runs = counts[block - flow->blocks.at].executions;
+
+		if (block->loop == FLOW_NONE)
+			continue;
+		tallies[block->loop].instructions += runs * (block->end - block->first);
+		tallies[block->loop].blocks += runs > 0;
+	}
+	for (uint32_t i = 0; i < flow->loops.count; i++) {
+		tallies[i].all_instructions += tallies[i].instructions;
+		if (flow->loops.at[i].outer != FLOW_NONE)
+			tallies[flow->loops.at[i].outer].all_instructions +=
+				tallies[i].all_instructions;
+	}
+}
+
+static bool is_main_body(const struct tally *tally, const struct tally *outer)
+{
+	return tally->blocks >= MANY_BLOCKS &&
+	       tally->instructions > MIN_BODY_SHARE * outer->all_instructions &&
+	       outer->instructions > MIN_DETOUR_SHARE * outer->all_instructions;
+}
+
 // `outer` is the nearest loop around it that is left, or NULL.
 static bool goes_round(const struct flow_loop *loop, const struct tally *tally,
 		       const struct tally *outer)
@@ -104,6 +137,8 @@ static bool goes_round(const struct flow_loop *loop, const struct tally *tally,
 	// Without counts, two switches in a row cannot be told from an interpreter.
 	if (isnan(tally->iterations))
 		return !loop->threaded;
+	if (outer && is_main_body(tally, outer))
+		return false;
 	// Short loops within short loops add up to a long one.
 	if (outer && tally->iterations > 2 * MIN_INNER_TRIPS * outer->iterations)
 		return true;
@@ -129,12 +164,7 @@ void trips_merge_loops(struct flow *flow, const struct block_count *counts)
 	struct tally *tallies = allocate(flow->loops.count + 1, sizeof(*tallies));
 
 	count_entries(flow, counts, tallies);
-	vec_for_each(block, &flow->blocks) {
-		if (block->loop != FLOW_NONE)
-			tallies[block->loop].instructions +=
-				counts[block - flow->blocks.at].executions *
-				(block->end - block->first);
-	}
+	count_work(flow, counts, tallies);
 	for (uint32_t i = flow->loops.count; i--;) {
 		struct flow_loop *loop = &flow->loops.at[i];
 		struct tally *outer = NULL;

@@ -66,11 +66,16 @@ static double fetches_of(const struct annotation *annotation, const struct annot
 				    : 0;
 }
 
-static double store_misses_of(const struct annotation *annotation, uint32_t index)
+// Where stores were not sampled, one that strides past whole lines is taken to miss.
+static double store_misses_of(const struct annotation *annotation, uint32_t index,
+			      const struct stride *stride)
 {
 	const struct annotated_store *store = annotation_store(annotation, index);
+	const struct instruction *is = flow_at(&annotation->flow, index);
+	bool suspected = !annotation->code->sampled_stores && is->stores && !is->loads && stride &&
+			 stride->walk == WALK_STRIDED;
 
-	return store ? store->miss_share * annotation_executions(annotation, index) : 0;
+	return (store ? store->miss_share : suspected) * annotation_executions(annotation, index);
 }
 
 static void add_wait(const struct survey *survey, enum cause cause, struct wait wait,
@@ -142,7 +147,8 @@ static void add_single(const struct survey *survey, uint32_t index, const struct
 		add_wait(survey, CAUSE_MISSES, wait_of_load(survey, load), index, stride);
 	}
 	add_wait(survey, CAUSE_STORES,
-		 times(store_miss, store_misses_of(survey->annotation, index)), index, stride);
+		 times(store_miss, store_misses_of(survey->annotation, index, stride)), index,
+		 stride);
 }
 
 static void add_to_array(struct array *array, const struct annotation *annotation,
@@ -153,7 +159,7 @@ static void add_to_array(struct array *array, const struct annotation *annotatio
 	const struct annotated_load *load = annotation_load(annotation, index);
 	double runs = annotation_executions(annotation, index);
 	double lines = runs * fabs((double)stride->bytes) / CACHE_LINE;
-	double misses = fetches_of(annotation, load) + store_misses_of(annotation, index);
+	double misses = fetches_of(annotation, load) + store_misses_of(annotation, index, stride);
 
 	array->lines = fmax(array->lines, lines);
 	array->written_lines = fmax(array->written_lines, is->stores * lines);
@@ -196,12 +202,15 @@ static void add_arrays(const struct survey *survey, const struct array *arrays,
 		       const step_list *path, const struct stride *strides)
 {
 	struct wait pace = pace_of(arrays, path->count);
+	// Unsampled stores are taken to go as far as the loads do.
+	bool unseen = !survey->annotation->code->sampled_stores && pace.most > from_l2.most;
 
 	for (const struct array *array = arrays; array < arrays + path->count; array++) {
 		// A line that is written is read first, and written back later.
 		struct wait wait = times(pace, array->lines + array->written_lines);
 
-		if (!(array->lines > 0) || (!array->level && array->footprint <= MOST_L1_BYTES))
+		if (!(array->lines > 0) || (!array->level && array->footprint <= MOST_L1_BYTES &&
+					    !(unseen && array->written_lines > 0)))
 			continue;
 		wait.most = fmax(wait.most, array->latency);
 		add_wait(survey, CAUSE_BANDWIDTH, wait, path->at[array->step].instruction,

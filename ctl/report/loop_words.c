@@ -112,6 +112,8 @@ static void print_stores_cure(FILE *out, const struct annotation *annotation,
 {
 	fputs("The store at ", out);
 	print_culprit(out, annotation, culprit);
+	if (!annotation->code->sampled_stores)
+		fputs(" was not sampled, but", out);
 	if (culprit->stride.walk == WALK_STRIDED)
 		print_stride(out, &culprit->stride);
 	else if (culprit->stride.walk == WALK_FIXED)
