@@ -72,6 +72,7 @@ def chase_load() -> int:
 def site_miss_rate(meter: Any, name: str) -> float:
     """The emulator's own figure for the call in one of the virtual workload's functions."""
     caller = function("virtual", name)
-    site = max((site for site in meter["sites"] if caller.holds(site["address"])),
+    site = max((site for site in meter["sites"]
+                if site["kind"] == "indirect" and caller.holds(site["address"])),
                key=lambda site: int(site["executed"]))
     return float(site["mispredicted"] / site["executed"])

@@ -36,6 +36,9 @@ static int run(char **command)
 
 static void print_sites(void)
 {
+	static const char *const kinds[] = { [SITE_CONDITIONAL] = "conditional",
+					     [SITE_INDIRECT] = "indirect",
+					     [SITE_RETURN] = "return" };
 	const char *separator = "";
 
 	printf(", \"sites\": [");
@@ -45,9 +48,10 @@ static void print_sites(void)
 		if (!address)
 			continue;
 		printf("%s{\"address\": %" PRIu64 ", \"executed\": %" PRIu64
-		       ", \"mispredicted\": %" PRIu64 "}",
+		       ", \"mispredicted\": %" PRIu64 ", \"taken\": %" PRIu64 ", \"kind\": \"%s\"}",
 		       separator, address, ask_emulator(PORT_SITE_EXECUTED, i),
-		       ask_emulator(PORT_SITE_MISPREDICTED, i));
+		       ask_emulator(PORT_SITE_MISPREDICTED, i), ask_emulator(PORT_SITE_TAKEN, i),
+		       kinds[ask_emulator(PORT_SITE_KIND, i)]);
 		separator = ", ";
 	}
 	printf("]");

@@ -138,7 +138,7 @@ static void advance_interrupts(struct cpu *cpu, unsigned int instructions)
 
 static void note_branch(struct cpu *cpu, const struct block *block, struct branch *branch)
 {
-	if (block->user && (FLAG(branch->kind) & INDIRECTS))
+	if (block->user)
 		meter_site(branch);
 	if (!cpu->lbr.recording)
 		return;

@@ -7,6 +7,6 @@
 
 extern u64 tallies[TALLIES];
 
-/* Counts one indirect call or jump in user mode. */
+/* Counts one branch in user mode, if it is of a kind that can be mispredicted. */
 void meter_site(const struct branch *branch);
 u64 meter_answer(enum port_request request, u32 argument);

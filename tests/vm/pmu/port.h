@@ -14,10 +14,18 @@ enum port_request {
 	PORT_SITE_ADDRESS, /* argument: below MAX_SITES; 0 for an unused entry */
 	PORT_SITE_EXECUTED,
 	PORT_SITE_MISPREDICTED,
-	PORT_NMI,      /* argument: a CPU */
-	PORT_QUIRK_ON, /* argument: enum quirk, from FIRST_SWITCHABLE_QUIRK */
+	PORT_SITE_TAKEN,
+	PORT_SITE_KIND, /* answers an enum site_kind */
+	PORT_NMI,	/* argument: a CPU */
+	PORT_QUIRK_ON,	/* argument: enum quirk, from FIRST_SWITCHABLE_QUIRK */
 	PORT_QUIRK_OFF,
 	PORT_REQUESTS,
+};
+
+enum site_kind {
+	SITE_CONDITIONAL,
+	SITE_INDIRECT,
+	SITE_RETURN,
 };
 
 enum tally {
@@ -56,4 +64,4 @@ static const char *const quirk_names[QUIRKS] = {
 	"lbr-faults", "lbr-reads-zero", "pebs-faults",	  "pebs-reads-zero",
 };
 
-#define MAX_SITES 16384
+#define MAX_SITES 65536
