@@ -27,10 +27,7 @@
 #define PERIOD_BITS GENMASK(26, 4)
 #define MIN_PERIOD 4096
 
-#define DATA_RETURN BIT_ULL(34)
-#define DATA_TAKEN BIT_ULL(35)
-#define DATA_MISPREDICTED BIT_ULL(36)
-#define DATA_BRANCH BIT_ULL(37)
+#define DATA_OUTCOME GENMASK_ULL(37, 34) /* the PMUSCOPE_OUTCOME_* bits */
 #define DATA_RIP_INVALID BIT_ULL(38)
 
 #define SOURCE_REMOTE_NODE BIT_ULL(4)
@@ -163,18 +160,26 @@ void pmuscope_ibs_pause(struct pmuscope_cpu *cpu)
 	}
 }
 
-static u64 *read_branch(struct pmuscope_cpu *cpu, const void *data, u64 *out)
+static void read_outcome(struct pmuscope_sample *sample, const struct pmuscope_event *event,
+			 u64 data)
 {
-	const u64 *op = data, taken = DATA_BRANCH | DATA_TAKEN;
-	u64 flags = BRANCH_FLAGS(op[1] & DATA_MISPREDICTED), target;
+	u64 target = data & PMUSCOPE_OUTCOME_TAKEN ? msr_read(BRANCH_TARGET) : 0;
 
-	if ((op[1] & taken) != taken)
+	sample->outcome = data & DATA_OUTCOME;
+	sample->target = pmuscope_sample_wanted(event, target) ? target : 0;
+}
+
+static u64 *write_branch(struct pmuscope_cpu *cpu, const void *data, u64 *out)
+{
+	const struct pmuscope_sample *sample = data;
+	u64 flags = BRANCH_FLAGS(sample->outcome & PMUSCOPE_OUTCOME_MISPREDICTED);
+
+	if (!sample->target)
 		return out;
-	if (op[1] & DATA_RETURN)
+	if (sample->outcome & PMUSCOPE_OUTCOME_RETURN)
 		flags |= (u64)PERF_BR_RET << BRANCH_TYPE_SHIFT;
-	target = msr_read(BRANCH_TARGET);
-	return target ? pmuscope_sample_branch(cpu->config->branches, out, op[0], target, flags)
-		      : out;
+	return pmuscope_sample_branch(cpu->config->branches, out, sample->ip, sample->target,
+				      flags);
 }
 
 /* Where a load that missed L2 was served from, or 0. */
@@ -251,11 +256,15 @@ static void read_memory(struct pmuscope_sample *sample, u64 data)
 static noinline void write_in_full(struct pmuscope_cpu *cpu, struct pmuscope_counter *counter,
 				   struct pt_regs *regs, u64 ip, u64 data)
 {
-	u64 op[2] = { ip, data };
-	struct pmuscope_sample sample = {
-		.ip = ip, .exact = true, .regs = regs, .branches = read_branch, .branch_data = op
-	};
+	struct pmuscope_sample sample = { .ip = ip,
+					  .exact = true,
+					  .regs = regs,
+					  .branches = write_branch,
+					  .branch_data = &sample };
 
+	if (data & PMUSCOPE_OUTCOME_BRANCH &&
+	    (cpu->config->branches || cpu->config->fields & PMUSCOPE_FIELD_OUTCOME))
+		read_outcome(&sample, counter->event, data);
 	if (cpu->config->fields & PMUSCOPE_FIELD_MEMORY)
 		read_memory(&sample, data);
 	sample.time_ns = ktime_get_mono_fast_ns();

@@ -38,8 +38,9 @@
 static const struct nla_policy counter_policy[PMUSCOPE_COUNTER_END] = {
 	[PMUSCOPE_COUNTER_SLOT] = NLA_POLICY_MAX(NLA_U32, PMUSCOPE_SLOTS - 1),
 	[PMUSCOPE_COUNTER_SETS] = NLA_POLICY_MIN(NLA_U32, 1),
-	[PMUSCOPE_COUNTER_FLAGS] = NLA_POLICY_MASK(NLA_U32, PRIVILEGES | PMUSCOPE_COUNT_PRECISE |
-								    PMUSCOPE_COUNT_PAIRED),
+	[PMUSCOPE_COUNTER_FLAGS] =
+		NLA_POLICY_MASK(NLA_U32, PRIVILEGES | PMUSCOPE_COUNT_PRECISE |
+						 PMUSCOPE_COUNT_PAIRED | PMUSCOPE_COUNT_BARE),
 	[PMUSCOPE_COUNTER_CONFIG] = U64,
 	[PMUSCOPE_COUNTER_EXTRA] = U64,
 	[PMUSCOPE_COUNTER_PERIOD] = U32,
@@ -66,8 +67,8 @@ const struct nla_policy pmuscope_config_policy[PMUSCOPE_OPEN_END] = {
 	[PMUSCOPE_OPEN_ON_EXEC] = { .type = NLA_FLAG },
 	[PMUSCOPE_OPEN_TICK_US] = U32,
 	[PMUSCOPE_OPEN_RING] = U32,
-	[PMUSCOPE_OPEN_FIELDS] =
-		NLA_POLICY_MASK(NLA_U32, PMUSCOPE_FIELD_CALLCHAIN | PMUSCOPE_FIELD_MEMORY),
+	[PMUSCOPE_OPEN_FIELDS] = NLA_POLICY_MASK(
+		NLA_U32, PMUSCOPE_FIELD_CALLCHAIN | PMUSCOPE_FIELD_MEMORY | PMUSCOPE_FIELD_OUTCOME),
 	[PMUSCOPE_OPEN_BRANCHES] = NLA_POLICY_MASK(NLA_U32, BRANCH_PRIVILEGES | BRANCH_KINDS),
 	[PMUSCOPE_OPEN_BUDGET] = NLA_POLICY_RANGE(NLA_U32, 1, PMUSCOPE_MAX_BUDGET),
 	[PMUSCOPE_OPEN_UNCORE] = NLA_POLICY_NESTED(uncore_policy),
@@ -207,7 +208,7 @@ static int check_metric(const struct pmuscope_plan *plan, const struct pmuscope_
 static int check_branches(u32 branches, const struct pmuscope_caps *caps,
 			  const struct pmuscope_event *event, struct netlink_ext_ack *ack)
 {
-	if (!branches || !event->period)
+	if (!branches || !pmuscope_event_takes_branches(event))
 		return 0;
 	if (event->slot == PMUSCOPE_SLOT_IBS && (branches & BRANCH_KINDS) != PERF_SAMPLE_BRANCH_ANY)
 		return pmuscope_refuse(ack, EOPNOTSUPP,
@@ -245,7 +246,11 @@ static int check_plan(const struct pmuscope_config *config, const struct pmuscop
 		plan->slots |= slots_of(event);
 		plan->counts_kernel |= event->flags & PMUSCOPE_COUNT_KERNEL;
 		plan->precise |= event->flags & PMUSCOPE_COUNT_PRECISE;
-		plan->lbr |= config->branches && event->period && event->slot != PMUSCOPE_SLOT_IBS;
+		plan->bare |= event->flags & PMUSCOPE_COUNT_BARE;
+		if (config->branches && pmuscope_event_takes_branches(event)) {
+			plan->lbr |= event->slot != PMUSCOPE_SLOT_IBS;
+			plan->precise_lbr |= event->flags & PMUSCOPE_COUNT_PRECISE;
+		}
 	}
 	if (!error && sets & (sets + 1))
 		return pmuscope_refuse(ack, EINVAL, "set %lu has no counter", ffz(sets));

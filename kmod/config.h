@@ -41,8 +41,10 @@ struct pmuscope_plan {
 	u32 set_count;
 	u32 event_count;
 	bool counts_kernel;
-	bool precise; /* has a PEBS event */
-	bool lbr;     /* has samples that carry the branch stack */
+	bool precise;	  /* has a PEBS event */
+	bool lbr;	  /* has samples that carry the branch stack */
+	bool bare;	  /* has samplers without it */
+	bool precise_lbr; /* has PEBS samples with it */
 	struct pmuscope_event *events;
 };
 
@@ -76,6 +78,12 @@ int pmuscope_config_parse(struct pmuscope_config *config, struct nlattr *first, 
 			  struct netlink_ext_ack *ack);
 void pmuscope_config_free(struct pmuscope_config *config);
 const struct pmuscope_plan *pmuscope_config_plan(const struct pmuscope_config *config, u32 kind);
+
+/* If the capture has any. */
+static inline bool pmuscope_event_takes_branches(const struct pmuscope_event *event)
+{
+	return event->period && !(event->flags & PMUSCOPE_COUNT_BARE);
+}
 
 static inline bool pmuscope_config_follows_tasks(const struct pmuscope_config *config)
 {

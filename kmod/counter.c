@@ -37,6 +37,10 @@ void pmuscope_counter_init(struct pmuscope_cpu *cpu, struct pmuscope_counter *co
 	if (event->frequency)
 		counter->period = pmuscope_period_near(event, event->period);
 	restart_period(cpu, counter);
+	/* llvm-profgen takes a recording that opens with a bare sample for one of call stacks. */
+	if (cpu->plan->lbr && cpu->plan->bare && pmuscope_event_takes_branches(event) &&
+	    !event->frequency)
+		counter->weight = counter->left = event->min_period;
 	pmuscope_cpu_borrow(cpu, event->select_msr);
 	pmuscope_cpu_borrow(cpu, event->count_msr);
 	pmuscope_cpu_borrow(cpu, event->extra_msr);

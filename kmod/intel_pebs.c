@@ -138,7 +138,7 @@ static void choose_groups(struct pmuscope_cpu *cpu)
 		groups |= DATA_MEMORY;
 		words += 4;
 	}
-	if (cpu->plan->lbr) {
+	if (cpu->plan->precise_lbr) {
 		groups |= DATA_BRANCHES | (u64)(cpu->caps.branch_depth - 1)
 						  << DATA_BRANCH_COUNT_SHIFT;
 		pebs->branch_words = words;
@@ -153,7 +153,7 @@ static void choose_groups(struct pmuscope_cpu *cpu)
 static bool can_batch(const struct pmuscope_cpu *cpu)
 {
 	return cpu->caps.pebs_format >= 3 && !(cpu->config->fields & PMUSCOPE_FIELD_CALLCHAIN) &&
-	       (!cpu->plan->lbr || cpu->caps.pebs_format >= 4);
+	       (!cpu->plan->precise_lbr || cpu->caps.pebs_format >= 4);
 }
 
 void pmuscope_pebs_enter(struct pmuscope_cpu *cpu)
@@ -277,7 +277,7 @@ void pmuscope_pebs_drain(struct pmuscope_cpu *cpu, struct pt_regs *regs)
 		return;
 	now_ns = ktime_get_mono_fast_ns();
 	now = rdtsc();
-	if (cpu->plan->lbr)
+	if (cpu->plan->precise_lbr)
 		sample.branches = format >= 4 ? pmuscope_intel_lbr_read_copy : cpu->caps.lbr->read;
 	for (; at + pebs->record_size <= end; at += pebs->record_size) {
 		const struct adaptive_record *adaptive = at;

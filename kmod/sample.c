@@ -11,6 +11,7 @@
 #define WORD sizeof(u64)
 #define MAX_SAMPLE_WORDS 10 /* without a call chain or branches */
 #define MAX_NOTICE_WORDS 8
+#define OUTCOME_WORDS ((sizeof(u32) + sizeof(struct pmuscope_outcome)) / WORD)
 
 static __always_inline u64 task_ids(const struct pmuscope_cpu *cpu)
 {
@@ -75,6 +76,22 @@ static noinline u64 *reserve_after_loss(struct pmuscope_cpu *cpu, u32 room)
 	return record;
 }
 
+static u64 *write_outcome(u64 *out, const struct pmuscope_sample *sample)
+{
+	u32 *size = (u32 *)out;
+
+	*out = sizeof(u32);
+	if (!sample->outcome)
+		return out + 1;
+	*size = sizeof(struct pmuscope_outcome);
+	*(struct pmuscope_outcome *)(size + 1) =
+		(struct pmuscope_outcome){ .capabilities = PMUSCOPE_OUTCOME_HAS_TARGET,
+					   .ip = sample->ip,
+					   .data = sample->outcome,
+					   .target = sample->target };
+	return out + OUTCOME_WORDS;
+}
+
 /* Inlined, so that the commonest samples, with no fields and no branches, have code of their own.
  */
 static __always_inline void write_sample(struct pmuscope_cpu *cpu,
@@ -86,6 +103,7 @@ static __always_inline void write_sample(struct pmuscope_cpu *cpu,
 	struct pmuscope_ring *ring = cpu->ring;
 	u32 words = MAX_SAMPLE_WORDS + MAX_NOTICE_WORDS +
 		    (fields & PMUSCOPE_FIELD_CALLCHAIN ? MAX_CALLCHAIN_WORDS : 0) +
+		    (fields & PMUSCOPE_FIELD_OUTCOME ? OUTCOME_WORDS : 0) +
 		    (branches ? 1 + 3 * (cpu->caps.branch_depth ?: 1) : 0);
 	u64 *record = pmuscope_ring_reserve(ring, words * WORD), *out;
 
@@ -111,8 +129,12 @@ static __always_inline void write_sample(struct pmuscope_cpu *cpu,
 		out = pmuscope_callchain_write(out, sample->ip,
 					       cpu->task == current ? sample->regs : NULL,
 					       event->flags & PMUSCOPE_COUNT_USER);
-	if (branches) {
-		/* NOLINTNEXTLINE(*.CallAndMessage): every sampler has LBR then, or is IBS */
+	if (fields & PMUSCOPE_FIELD_OUTCOME)
+		out = write_outcome(out, sample);
+	if (branches && event->flags & PMUSCOPE_COUNT_BARE) {
+		*out++ = 0;
+	} else if (branches) {
+		/* NOLINTNEXTLINE(*.CallAndMessage): any other sampler has LBR then, or is IBS */
 		u64 *end = sample->branches(cpu, sample->branch_data, out + 1);
 
 		*out = (end - out - 1) / 3;

@@ -12,6 +12,8 @@ struct pmuscope_sample {
 	struct pt_regs *regs; /* to unwind from, or NULL */
 	pmuscope_branch_reader *branches;
 	const void *branch_data;
+	u64 outcome; /* PMUSCOPE_OUTCOME_*, or 0 */
+	u64 target;
 	u64 address;
 	u64 latency; /* union perf_sample_weight */
 	u64 source;  /* union perf_mem_data_src */

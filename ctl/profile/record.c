@@ -2,6 +2,7 @@
 // Takes perf records apart.
 #include "profile/record.h"
 
+#include <pmuscope/ring.h>
 #include <string.h>
 
 // Newer than some of the kernel headers that we build with.
@@ -11,12 +12,7 @@
 #define BEFORE_ID (BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-#define IBS_HAS_TARGET (1U << 5)
-#define IBS_TAKEN (UINT64_C(1) << 35)
-#define IBS_MISPREDICTED (UINT64_C(1) << 36)
-#define IBS_BRANCH (UINT64_C(1) << 37)
 #define IBS_RIP_INVALID (UINT64_C(1) << 38)
-#define IBS_RETURN (UINT64_C(1) << 34)
 
 struct words {
 	const uint64_t *at;
@@ -193,27 +189,29 @@ bool event_is_ibs_op(const struct source_event *event)
 	return event->ibs_op || (event->name && !strncmp(event->name, "ibs_op", 6));
 }
 
-// perf leaves IBS as the hardware's registers: here they become the generic branch record.
-static void convert_ibs(struct sample *sample)
+// IBS comes as the hardware's registers: here they become the generic branch record.
+static void convert_ibs(struct sample *sample, bool has_records)
 {
-	struct {
-		uint32_t capabilities;
-		uint64_t control, rip, data, unused[4], target;
-	} __attribute__((packed)) ibs;
+	struct pmuscope_outcome ibs;
 
 	if (sample->raw_size < sizeof(ibs))
 		return;
 	memcpy(&ibs, sample->raw, sizeof(ibs));
-	if (!(ibs.capabilities & IBS_HAS_TARGET) || !ibs.target ||
-	    (ibs.data & (IBS_BRANCH | IBS_TAKEN | IBS_RIP_INVALID)) != (IBS_BRANCH | IBS_TAKEN))
+	if (!(ibs.capabilities & PMUSCOPE_OUTCOME_HAS_TARGET) ||
+	    (ibs.data & (PMUSCOPE_OUTCOME_BRANCH | IBS_RIP_INVALID)) != PMUSCOPE_OUTCOME_BRANCH)
 		return;
+	sample->ibs_taken = ibs.data & PMUSCOPE_OUTCOME_TAKEN;
 	sample->ibs_branch = (struct perf_branch_entry){
-		.from = ibs.rip,
-		.to = ibs.target,
-		.mispred = !!(ibs.data & IBS_MISPREDICTED),
-		.predicted = !(ibs.data & IBS_MISPREDICTED),
-		.type = ibs.data & IBS_RETURN ? PERF_BR_RET : PERF_BR_UNKNOWN,
+		.from = ibs.ip,
+		.to = sample->ibs_taken ? ibs.target : 0,
+		.mispred = !!(ibs.data & PMUSCOPE_OUTCOME_MISPREDICTED),
+		.predicted = !(ibs.data & PMUSCOPE_OUTCOME_MISPREDICTED),
+		.type = ibs.data & PMUSCOPE_OUTCOME_RETURN ? PERF_BR_RET
+			: sample->ibs_taken		   ? PERF_BR_UNKNOWN
+							   : PERF_BR_COND,
 	};
+	if (has_records || !sample->ibs_branch.to)
+		return;
 	sample->branches = &sample->ibs_branch;
 	sample->branch_count = 1;
 }
@@ -246,8 +244,8 @@ bool record_sample(const struct source_event *event, const struct perf_event_hea
 		sample->data_source = take_word(&words);
 	if (words.overrun)
 		return false;
-	if (sample->raw && !sample->branch_count && event_is_ibs_op(event))
-		convert_ibs(sample);
+	if (sample->raw && event_is_ibs_op(event))
+		convert_ibs(sample, type & PERF_SAMPLE_BRANCH_STACK);
 	return true;
 }
 

@@ -24,8 +24,11 @@ struct sample {
 	size_t branch_count;
 	const void *raw;
 	size_t raw_size;
-	struct perf_branch_entry ibs_branch; // `branches` points here for a raw IBS sample
-	const struct task *task;	     // set by profile_next()
+	// The branch that IBS tagged, if `from` is not 0; `to` is 0 if it fell through or is
+	// hidden. For an event without branch records, `branches` points here if it was taken.
+	struct perf_branch_entry ibs_branch;
+	bool ibs_taken;
+	const struct task *task; // set by profile_next()
 };
 
 struct mmap_record {

@@ -17,7 +17,7 @@
 #define PMUSCOPE_RELEASE "0.1.0"
 #define PMUSCOPE_FAMILY "pmuscope"
 /* The family's version. It changes whenever this file or ring.h changes incompatibly. */
-#define PMUSCOPE_ABI 1
+#define PMUSCOPE_ABI 2
 
 #define PMUSCOPE_MAX_CPUS 8192
 #define PMUSCOPE_MAX_CORES 4	  /* kinds of core in one machine */
@@ -141,7 +141,8 @@ enum pmuscope_open_attr {
 };
 
 #define PMUSCOPE_FIELD_CALLCHAIN (1U << 0)
-#define PMUSCOPE_FIELD_MEMORY (1U << 1) /* data address, latency and source */
+#define PMUSCOPE_FIELD_MEMORY (1U << 1)	 /* data address, latency and source */
+#define PMUSCOPE_FIELD_OUTCOME (1U << 2) /* what an op that IBS tagged did, if it is a branch */
 
 enum pmuscope_plan_attr {
 	PMUSCOPE_PLAN_UNSPEC,
@@ -175,6 +176,7 @@ enum pmuscope_counter_attr {
 #define PMUSCOPE_COUNT_KERNEL (1U << 1)
 #define PMUSCOPE_COUNT_PRECISE (1U << 2) /* PEBS; IBS is precise without it */
 #define PMUSCOPE_COUNT_PAIRED (1U << 3)	 /* AMD: an even slot that takes the next one too */
+#define PMUSCOPE_COUNT_BARE (1U << 4)	 /* its samples hold no branch records, and cost less */
 
 #define PMUSCOPE_IBS_COUNT_OPS (1U << 19) /* the period is in ops, not cycles */
 

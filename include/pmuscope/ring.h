@@ -24,6 +24,25 @@
 #define PMUSCOPE_MAP_OFFSET(cpu) ((__u64)(cpu) << 28)
 #define PMUSCOPE_MAP_SIZE(ring) (PMUSCOPE_PAGE_SIZE + 2 * (__u64)(ring))
 
+/*
+ * The raw data of PMUSCOPE_FIELD_OUTCOME, laid out as perf's for IBS. Samples of anything but a
+ * branch that IBS tagged have four bytes of zeros instead.
+ */
+struct pmuscope_outcome {
+	__u32 capabilities; /* PMUSCOPE_OUTCOME_HAS_TARGET */
+	__u64 control;	    /* zero, as are `memory` and the other bits of `data` */
+	__u64 ip;
+	__u64 data; /* the other PMUSCOPE_OUTCOME_* */
+	__u64 memory[4];
+	__u64 target; /* zero unless taken, to an address that the capture may see */
+} __attribute__((packed));
+
+#define PMUSCOPE_OUTCOME_HAS_TARGET (1U << 5)
+#define PMUSCOPE_OUTCOME_RETURN (1ULL << 34)
+#define PMUSCOPE_OUTCOME_TAKEN (1ULL << 35)
+#define PMUSCOPE_OUTCOME_MISPREDICTED (1ULL << 36)
+#define PMUSCOPE_OUTCOME_BRANCH (1ULL << 37)
+
 static inline __u64 pmuscope_sample_type(__u32 fields, __u32 branches)
 {
 	__u64 type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
@@ -33,6 +52,8 @@ static inline __u64 pmuscope_sample_type(__u32 fields, __u32 branches)
 		type |= PERF_SAMPLE_CALLCHAIN;
 	if (fields & PMUSCOPE_FIELD_MEMORY)
 		type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC;
+	if (fields & PMUSCOPE_FIELD_OUTCOME)
+		type |= PERF_SAMPLE_RAW;
 	if (branches)
 		type |= PERF_SAMPLE_BRANCH_STACK;
 	return type;

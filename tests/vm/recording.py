@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 MMAP, LOST, COMM, THROTTLE, SAMPLE, MMAP2 = 1, 2, 3, 5, 9, 10
-HAS_ADDRESS, HAS_CALLCHAIN, HAS_BRANCHES = 1 << 3, 1 << 5, 1 << 11
+HAS_ADDRESS, HAS_CALLCHAIN, HAS_RAW, HAS_BRANCHES = 1 << 3, 1 << 5, 1 << 10, 1 << 11
 EXACT_IP = 1 << 14
 FIRST_CONTEXT_MARKER = 2**64 - 4095
 
@@ -30,9 +30,10 @@ class Sample:
     source: int = 0
     callchain: list[int] = field(default_factory=list)
     branches: list[tuple[int, ...]] = field(default_factory=list)  # from, to, flags
+    outcome: tuple[int, ...] = ()  # of a branch that IBS tagged: from, to, flags
 
     def addresses(self) -> list[int]:
-        ends = [end for branch in self.branches for end in branch[:2]]
+        ends = [end for branch in [*self.branches, self.outcome] for end in branch[:2]]
         return [self.ip, self.address, *self.callchain, *ends]
 
 
@@ -48,6 +49,9 @@ def _sample(words: list[int], misc: int, fields: int) -> Sample:
     sample.cpu, sample.period = take(2)
     if fields & HAS_CALLCHAIN:
         sample.callchain = [frame for frame in take(*take(1)) if frame < FIRST_CONTEXT_MARKER]
+    if fields & HAS_RAW:
+        raw = take((words[0] % 2**32 + 4) // 8)
+        sample.outcome = (raw[2], raw[8], raw[3]) if len(raw) > 1 else ()
     if fields & HAS_BRANCHES:
         sample.branches = [tuple(take(3)) for _ in range(*take(1))]
     if fields & HAS_ADDRESS:
@@ -64,6 +68,7 @@ class Recording:
         fields, = struct.unpack_from("<Q", raw, attrs + 24)
         self.samples: list[Sample] = []
         self.mappings: list[tuple[int, int, int]] = []  # process, start, length
+        self.files: list[tuple[str, int, int, int]] = []  # path, start, length, offset
         self.names: dict[int, str] = {}  # by thread, the last that it had
         self.named_at: dict[int, int] = {}
         self.lost = self.throttles = 0
@@ -75,6 +80,8 @@ class Recording:
                 self.samples.append(_sample(words, misc, fields))
             elif kind in (MMAP, MMAP2):
                 self.mappings.append((words[0] % 2**32, words[1], words[2]))
+                file = raw[at + (72 if kind == MMAP2 else 40):at + length].split(b"\0")[0]
+                self.files.append((file.decode(errors="replace"), words[1], words[2], words[3]))
             elif kind == COMM:
                 name = raw[at + 16:at + length].split(b"\0")[0]
                 self.names[words[0] >> 32] = name.decode(errors="replace")
