@@ -2,13 +2,12 @@
 // Turns the tallies into rates, costs and advice, and says what limits them.
 #include <math.h>
 
-#include "analysis/branches.h"
+#include "analysis/branch_advice.h"
+#include "analysis/site_counts.h"
 
 #define MIN_PENALTY 5
 #define MIN_TIMED 50
-#define MISS_RATE_OF_NOTE 0.05
-#define DOMINANT_SHARE 0.75
-#define SORTABLE_TARGETS 8
+#define MIN_SAMPLES 2.5
 
 void branch_table_free(struct branch_table *table)
 {
@@ -18,50 +17,41 @@ void branch_table_free(struct branch_table *table)
 	vec_free(&table->notes);
 }
 
-static const char *why_withheld(const struct branches *branches)
+static void add_notes(const struct branches *branches, const struct site_counts *counts,
+		      struct branch_table *table)
 {
-	if (!branches->records)
-		return NULL;
-	if (!branches->judged)
-		return "these branch records do not say which branches were mispredicted";
-	if (branches->trigger == TRIGGER_MISPREDICTS)
-		return "the samples were triggered by mispredictions, so they see too many; "
-		       "'pmuscope branches -- COMMAND' samples evenly";
-	if (branches->trigger == TRIGGER_OTHER)
-		return "the sampled event may favour mispredicted branches; "
-		       "'pmuscope branches -- COMMAND' samples evenly";
-	return NULL;
-}
-
-static bool is_scaled(const struct branches *branches)
-{
-	return 10 * branches->unscaled_samples < branches->samples;
-}
-
-static void add_notes(const struct branches *branches, struct branch_table *table)
-{
-	bool conditional = false, unknown = false, thunks = false;
+	bool unjudged = false, uncounted = false, outside = false, unknown = false, thunks = false;
 
 	vec_for_each(site, &table->sites) {
-		conditional |= site->kind == BRANCH_CONDITIONAL;
+		unjudged |= site->can_fall && isnan(site->misses) && !table->withheld;
+		uncounted |= !site->scant && site->misses > 0 && !branches->records;
+		outside |= !site->counted && !site->scant;
 		unknown |= site->kind == BRANCH_UNKNOWN;
 	}
 	vec_for_each(site, &branches->sites)
 		thunks |= site->thunk && site->kind == BRANCH_RETURN && site->edge_count;
-	if (trigger_is_time(branches->trigger) && branches->records && !table->withheld)
+	if (trigger_is_time(branches->best.trigger) && branches->records && !table->withheld)
 		vec_push(
 			&table->notes,
-			is_scaled(branches)
+			counts->scaled
 				? "Sampled by time, and corrected by the records' cycle counts."
 				: "Sampled by time, so a site's slow phases weigh more than its fast ones.");
 	if (20 * branches->repeats > branches->samples)
 		vec_push(&table->notes,
 			 "Samples often saw the same records again. The counts include "
 			 "the repeats; the intervals allow for them.");
-	if (conditional)
+	if (unjudged)
 		vec_push(&table->notes,
-			 "Only taken branches are recorded: a conditional's figures "
-			 "leave out the times that it fell through, and their misses.");
+			 "The miss rates of conditionals are unknown: branch records leave out the "
+			 "misses that fall through, and no precise samples show them. 'pmuscope "
+			 "branches -- COMMAND' takes both, given PEBS or IBS.");
+	if (counts->counted > 0 && outside)
+		vec_push(
+			&table->notes,
+			"The count of mispredictions leaves out the mode, user or kernel, of some of these sites.");
+	if (uncounted)
+		vec_push(&table->notes,
+			 "Rates are unknown without branch records to count executions.");
 	if (unknown)
 		vec_push(&table->notes, "A site whose code cannot be read is just a \"branch\".");
 	if (thunks)
@@ -69,18 +59,30 @@ static void add_notes(const struct branches *branches, struct branch_table *tabl
 					"branch records, which these are not.");
 }
 
-static void measure_penalty(const struct site_tally *tally, struct branch_site *site)
+// NaN if the records do not show it.
+static double measured_penalty(const struct site_tally *tally)
 {
 	double extra;
 
-	site->penalty = ASSUMED_PENALTY;
 	if (tally->timed[0] < MIN_TIMED || tally->timed[1] < MIN_TIMED)
-		return;
+		return NAN;
 	extra = (double)tally->cycles[1] / (double)tally->timed[1] -
 		(double)tally->cycles[0] / (double)tally->timed[0];
-	site->penalty_measured = extra >= MIN_PENALTY;
-	if (site->penalty_measured)
-		site->penalty = extra;
+	return extra >= MIN_PENALTY ? extra : NAN;
+}
+
+// A fixed figure beside measured ones would rank a site by whether it could be timed.
+static double usual_penalty(const struct branches *branches)
+{
+	double cycles = 0, misses = 0;
+
+	vec_for_each(tally, &branches->sites) {
+		if (isnan(measured_penalty(tally)))
+			continue;
+		cycles += measured_penalty(tally) * (double)tally->timed[1];
+		misses += (double)tally->timed[1];
+	}
+	return misses > 0 ? cycles / misses : ASSUMED_PENALTY;
 }
 
 static double weight_of(const struct site_tally *tally)
@@ -88,26 +90,36 @@ static double weight_of(const struct site_tally *tally)
 	return tally->misses.all + tally->misses.open_all;
 }
 
-// `cost` is left in units of weight.
-static struct branch_site describe_site(const struct branches *branches,
-					const struct site_tally *tally)
+static struct branch_site describe_site(const struct site_count *count,
+					const struct site_tally *tally, double usual_penalty)
 {
-	struct rate rate = rate_estimate(&tally->misses);
-	struct branch_site site = {
-		.location = tally->location,
-		.kind = tally->kind,
-		.retpoline = tally->retpoline,
-		.miss_rate = rate.value,
-		.miss_low = rate.low,
-		.miss_high = rate.high,
-		.thin = rate.thin,
-		.predictability = history_predictability(&tally->history),
-	};
+	double measured = measured_penalty(tally);
+	double penalty = isnan(measured) ? usual_penalty : measured;
 
-	measure_penalty(tally, &site);
-	site.cost = weight_of(tally) * rate.value * site.penalty;
-	site.cycles_lost = is_scaled(branches) ? site.cost : NAN;
-	return site;
+	return (struct branch_site){
+		.location = count->location,
+		.kind = count->kind,
+		.retpoline = tally->retpoline,
+		.executions = count->executions,
+		.misses = count->misses,
+		.misses_low = count->misses_low,
+		.misses_high = count->misses_high,
+		.fell_share = count->fell_share,
+		.fell_misses = count->fell_misses,
+		.counted = count->counted,
+		.can_fall = count->can_fall,
+		.scant = count->samples < MIN_SAMPLES,
+		.weight = count->weight * penalty,
+		.miss_rate = count->rate.value,
+		.miss_low = count->rate.low,
+		.miss_high = count->rate.high,
+		.thin = count->rate.thin,
+		.cycles_lost = count->misses * penalty,
+		.penalty = penalty,
+		.penalty_measured = !isnan(measured),
+		.predictability = history_predictability(&tally->history),
+		.trips = NAN,
+	};
 }
 
 static void add_target(struct symbols *symbols, struct branch_site *site,
@@ -126,40 +138,9 @@ static void add_target(struct symbols *symbols, struct branch_site *site,
 				 });
 }
 
-static const char *advise_indirect(const struct branch_site *site)
-{
-	double dominant = site->targets.at[0].share, covered = 0;
-
-	for (size_t i = 0; i < site->targets.count && i < SORTABLE_TARGETS; i++)
-		covered += site->targets.at[i].share;
-	if (site->retpoline && dominant >= DOMINANT_SHARE)
-		return "A retpoline misses by design: test for the dominant target and call it directly.";
-	if (site->retpoline)
-		return "A retpoline misses by design: turn the common targets into direct calls.";
-	if (dominant >= DOMINANT_SHARE)
-		return "Guard the dominant target: test for it and call it directly, so that it can be inlined.";
-	if (1 - site->predictability < site->miss_rate / 2)
-		return "The target follows a pattern that this CPU does not keep up with: give each case a dispatch of its own.";
-	if (covered >= 0.9)
-		return "Sort or group the work by type, so that the same target comes many times in a row.";
-	return "Nothing will help the predictor here: dispatch less often, or do more per dispatch.";
-}
-
-static const char *advise(const struct branch_site *site)
-{
-	if (site->thin || !(site->miss_low >= MISS_RATE_OF_NOTE))
-		return NULL;
-	if (BRANCH_KINDS_INDIRECT >> site->kind & 1)
-		return advise_indirect(site);
-	if (site->kind == BRANCH_CONDITIONAL && site->miss_low >= 4 * MISS_RATE_OF_NOTE)
-		return "Make it branch-free, or order the data so that it goes the same way in long runs.";
-	return NULL;
-}
-
 static void withhold(struct branch_site *site, bool shares_too)
 {
-	site->miss_rate = site->miss_low = site->miss_high = NAN;
-	site->cost = site->cycles_lost = site->predictability = NAN;
+	site->predictability = NAN;
 	vec_for_each(target, &site->targets) {
 		target->miss_rate = NAN;
 		if (shares_too)
@@ -179,57 +160,87 @@ static int worst_first(const void *a, const void *b)
 {
 	const struct branch_site *x = a, *y = b;
 
-	if (x->cost != y->cost)
-		return THREE_WAY(y->cost, x->cost);
+	if (x->scant != y->scant)
+		return x->scant - y->scant;
+	if (!isnan(x->weight) != !isnan(y->weight))
+		return isnan(x->weight) ? 1 : -1;
+	if (x->weight != y->weight && !isnan(x->weight))
+		return THREE_WAY(y->weight, x->weight);
 	return x->taken != y->taken ? THREE_WAY(y->taken, x->taken)
 				    : THREE_WAY(x->location, y->location);
 }
 
-static void collect(const struct branches *branches, unsigned int kinds,
-		    const struct filter *filter, struct branch_table *table)
+static void collect(const struct branches *branches, const struct site_counts *counts,
+		    unsigned int kinds, const struct filter *filter, struct branch_table *table)
 {
 	struct symbols *symbols = branches->symbols;
-	size_t *row_of = allocate(branches->sites.count, sizeof(*row_of)); // plus one
-	double all_cost = 0;
+	size_t *row_of = allocate(counts->sites.count, sizeof(*row_of)); // plus one
+	double penalty = usual_penalty(branches), all_weight = 0;
+	bool complete = true;
 
-	vec_for_each(tally, &branches->sites) {
-		const struct object *object = profile_object(symbols->profile, tally->location);
+	for (size_t i = 0; i < counts->sites.count; i++) {
+		const struct site_count *count = &counts->sites.at[i];
+		const struct object *object = profile_object(symbols->profile, count->location);
 		struct branch_site site;
 
-		if (!tally->edge_count)
+		if (!count->listed)
 			continue;
-		site = describe_site(branches, tally);
-		all_cost += site.cost;
+		site = describe_site(count, site_tally_at(branches, i), penalty);
+		all_weight += isnan(site.weight) ? 0 : site.weight;
+		complete &= !isnan(site.weight) || site.scant;
 		if (!(kinds >> site.kind & 1) || (filter && !filter_admits_object(filter, object)))
 			continue;
 		site.symbol = symbols_name_at(symbols, site.location);
 		site.object = object->name;
 		vec_push(&table->sites, site);
-		row_of[tally - branches->sites.at] = table->sites.count;
+		row_of[i] = table->sites.count;
 	}
 	vec_for_each(edge, &branches->edges) {
 		if (row_of[edge->site])
 			add_target(symbols, &table->sites.at[row_of[edge->site] - 1], edge,
 				   weight_of(&branches->sites.at[edge->site]));
 	}
-	vec_for_each(site, &table->sites)
-		site->cost = all_cost > 0 ? site->cost / all_cost : 0;
+	vec_for_each(site, &table->sites) {
+		site->known_share = site->weight / (all_weight ?: 1);
+		site->cost = complete ? site->known_share : NAN;
+	}
 	free(row_of);
 }
 
 void branches_table(const struct branches *branches, unsigned int kinds,
 		    const struct filter *filter, struct branch_table *table)
 {
+	struct site_counts counts;
+
+	site_counts_estimate(&counts, branches, false);
 	*table = (struct branch_table){ .samples = branches->samples,
 					.records = branches->records,
-					.withheld = why_withheld(branches) };
-	collect(branches, kinds, filter, table);
+					.counted = counts.counted,
+					.withheld = counts.withheld };
+	collect(branches, &counts, kinds, filter, table);
 	vec_sort(&table->sites, worst_first);
 	vec_for_each(site, &table->sites) {
 		vec_sort(&site->targets, most_taken_first);
 		if (table->withheld)
-			withhold(site, branches->trigger <= TRIGGER_MISPREDICTS);
-		site->advice = advise(site);
+			withhold(site, branches->best.trigger <= TRIGGER_MISPREDICTS);
 	}
-	add_notes(branches, table);
+	branch_advice_give(table, branches->symbols);
+	add_notes(branches, &counts, table);
+	vec_free(&counts.sites);
+}
+
+double branch_table_explained(const struct branch_table *table, size_t sites)
+{
+	double misses = 0;
+	bool known = false;
+
+	for (size_t i = 0; i < table->sites.count && i < sites; i++) {
+		const struct branch_site *site = &table->sites.at[i];
+
+		if (site->counted && !isnan(site->misses)) {
+			misses += site->misses;
+			known = true;
+		}
+	}
+	return known && table->counted > 0 ? fmin(misses / table->counted, 1) : NAN;
 }

@@ -34,26 +34,38 @@ struct branch_site {
 	const char *object;
 	enum branch_kind kind;
 	bool retpoline;
-	uint64_t taken; // observations
+	uint64_t taken; // observations, in branch records
 	uint64_t mispredicted;
-	double miss_rate;	    // 0 to 1
+	// Estimates for the whole run, taken or not.
+	double executions, misses, misses_low, misses_high;
+	double fell_share, fell_misses; // of the executions; and the misses among those
+	bool can_fall;
+	bool counted;		    // its mispredictions are among the table's counted ones
+	bool scant;		    // seen by a sample or two
+	double weight;		    // in proportion to the lost cycles
+	double miss_rate;	    // of all executions, 0 to 1
 	double miss_low, miss_high; // its 95% confidence interval
 	bool thin;		    // too few independent samples to rely on
-	double cost;		    // share of the cycles lost at all sites
-	double cycles_lost;	    // estimate for the whole run
-	double penalty;		    // cycles that one misprediction costs
+	double cost;	    // share of the cycles lost at all sites, if those of all are known
+	double known_share; // of the cycles lost at the sites where that is known
+	double cycles_lost; // estimate for the whole run
+	double penalty;	    // cycles that one misprediction costs
 	bool penalty_measured;
-	double predictability;		   // how often the preceding branches give away the target
+	double predictability; // how often the preceding branches give away the target
+	double trips; // of its loop for each time that it leaves it, if the advice is about that
 	const char *advice;		   // or NULL
 	VEC(struct branch_target) targets; // most taken first
 };
 
 struct branch_table {
-	VEC(struct branch_site) sites; // worst first
+	VEC(struct branch_site) sites; // worst first, then those of unknown cost, then the scant
 	uint64_t samples;	       // that held branch records
 	uint64_t records;	       // that were used
-	const char *withheld;	       // why there are no miss rates, or NULL
+	double counted;		       // mispredictions in all
+	const char *withheld;	       // why the records give no miss rates, or NULL
 	VEC(const char *) notes;       // what else limits the figures
 };
 
+// The share of the counted mispredictions that lies at the first so many sites.
+double branch_table_explained(const struct branch_table *table, size_t sites);
 void branch_table_free(struct branch_table *table);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Finds the site that each branch record belongs to, and counts it there.
+// Finds the site that each record or sample belongs to, and counts it there.
 #include "analysis/branches.h"
 
 // Longer gaps between records are cache misses or interrupts, and would drown a misprediction.
 #define MAX_TIMED_CYCLES 250
 #define MAX_THUNK_BRANCHES 4
+// A longer run is taken for a gap in the records.
+#define MAX_RUN_BYTES 16384
 #define KIND_FILTERS                                                                            \
 	(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | \
 	 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP |  \
@@ -25,10 +27,14 @@ void branches_free(struct branches *branches)
 		return;
 	vec_free(&branches->sites);
 	vec_free(&branches->edges);
-	vec_free(&branches->rules);
+	vec_free(&branches->runs);
+	vec_free(&branches->landings);
+	vec_free(&branches->events);
 	vec_free(&branches->site_at);
 	table_free(&branches->site_index);
 	table_free(&branches->edge_index);
+	table_free(&branches->run_index);
+	table_free(&branches->landing_index);
 	free(branches->history);
 	free(branches);
 }
@@ -98,7 +104,9 @@ static uint32_t discover_site(struct branches *branches, const struct sample *sa
 	if (fresh.kind == BRANCH_UNKNOWN)
 		fresh.kind = recorded_kind(
 			entry->type,
-			profile->source->events.at[sample->event].attr.branch_sample_type);
+			entry->to
+				? profile->source->events.at[sample->event].attr.branch_sample_type
+				: 0);
 	return intern_site(branches, &fresh);
 }
 
@@ -162,10 +170,18 @@ static __attribute__((noinline)) bool find_edge(struct branches *branches,
 	const struct site_tally *site = &branches->sites.at[index];
 	const struct edge_tally *edge;
 
+	found->run = TABLE_NONE;
+	if (found->start) {
+		uint32_t first = profile_locate(branches->symbols->profile, sample, found->start);
+
+		found->run = table_element(&branches->run_index, &branches->runs, first, index,
+					   (struct run_tally){ first, index }) -
+			     branches->runs.at;
+	}
 	// What a thunk's branch stands for depends on the records before it, so it is not cached.
 	if (site->thunk && BRANCH_KINDS_GUESSED >> site->kind & 1) {
 		found->version = 0;
-		if (!branches->rules.at[sample->event].filtered && window->count > 1)
+		if (!branches->events.at[sample->event].rules.filtered && window->count > 1)
 			index = site_behind_thunk(branches, sample, window, origin, site->thunk);
 		if (index == TABLE_NONE)
 			return false;
@@ -178,23 +194,44 @@ static __attribute__((noinline)) bool find_edge(struct branches *branches,
 	return true;
 }
 
+// Where the run that ends at record `i` began, or 0 if that is not known.
+static inline uint64_t run_start(const struct window *window, size_t i)
+{
+	const struct perf_branch_entry *entry = &window->entries[i];
+
+	return i + 1 < window->count && entry->from - entry[1].to < MAX_RUN_BYTES ? entry[1].to : 0;
+}
+
+static inline void add_run(struct run_tally *run, uint64_t cluster, double weight)
+{
+	if (run->cluster != cluster) {
+		weights_add(&run->closed, run->open);
+		run->cluster = cluster;
+		run->open = 0;
+	}
+	run->open += weight;
+}
+
+// The oldest record has no run before it, so each of the others stands for `run_share` runs.
 static void add_record(struct branches *branches, const struct sample *sample,
-		       const struct window *window, size_t i, bool filtered)
+		       const struct window *window, size_t i, bool filtered, double run_share)
 {
 	const struct perf_branch_entry *entry = &window->entries[i];
 	uint32_t version =
 		space_version(profile_space(branches->symbols->profile, sample, entry->from));
-	struct cached_edge *cached =
-		&branches->cache[(entry->from + (entry->to << 17) + ((uint64_t)version << 40)) *
-					 HASH_MULTIPLIER >>
-				 (64 - EDGE_CACHE_BITS)];
+	uint64_t start = filtered ? 0 : run_start(window, i);
+	struct cached_edge *cached = &branches->cache[(entry->from + (entry->to << 17) +
+						       (start << 29) + ((uint64_t)version << 40)) *
+							      HASH_MULTIPLIER >>
+						      (64 - EDGE_CACHE_BITS)];
 	double weight = window->weights[i];
 	struct site_tally *site;
 	struct edge_tally *edge;
 	size_t origin = i;
 
-	if (cached->from != entry->from || cached->to != entry->to || cached->version != version) {
-		*cached = (struct cached_edge){ entry->from, entry->to, version };
+	if (cached->from != entry->from || cached->to != entry->to || cached->start != start ||
+	    cached->version != version) {
+		*cached = (struct cached_edge){ entry->from, entry->to, start, version };
 		if (!find_edge(branches, sample, window, &origin, cached))
 			return;
 	}
@@ -205,6 +242,8 @@ static void add_record(struct branches *branches, const struct sample *sample,
 	edge->weight += weight;
 	edge->mispredicted_weight += weight * entry->mispred;
 	rate_add(&site->misses, window->cluster, weight, entry->mispred);
+	if (start)
+		add_run(&branches->runs.at[cached->run], window->cluster, weight * run_share);
 	if (i && !filtered)
 		time_branch(site, entry);
 	if (site->edge_count > 1 && BRANCH_KINDS_INDIRECT >> site->kind & 1 && !window->repeat)
@@ -214,36 +253,143 @@ static void add_record(struct branches *branches, const struct sample *sample,
 	branches->judged += entry->mispred | entry->predicted;
 }
 
+static void add_records(struct branches *branches, struct window_rules *rules,
+			const struct sample *sample)
+{
+	uint64_t before = branches->records;
+	struct window window;
+	double run_share = 1;
+
+	if (!window_open(&window, rules, &branches->memory, sample))
+		return;
+	branches->samples++;
+	branches->unscaled_samples += !window.scaled;
+	branches->repeats += window.repeat;
+	if (window.end == window.count && window.end > window.first + 1)
+		run_share += 1 / (double)(window.end - window.first - 1);
+	for (size_t i = window.first; i < window.end; i++) {
+		if (window_is_ordinary(&window.entries[i]))
+			add_record(branches, sample, &window, i, rules->filtered, run_share);
+	}
+	branches->record_weight +=
+		window.weights[window.first] * (double)(branches->records - before);
+}
+
+static void add_miss(struct branches *branches, const struct sample *sample)
+{
+	double weight = (double)sample->period;
+	uint32_t index;
+
+	weights_add(&branches->misses, weight);
+	if (sample->misc & PERF_RECORD_MISC_EXACT_IP) {
+		index = site_of(branches, sample, &(struct perf_branch_entry){ sample->ip });
+		weights_add(&branches->sites.at[index].sampled, weight);
+		weights_add(&branches->precise_misses, weight);
+		return;
+	}
+	index = profile_locate_ip(branches->symbols->profile, sample);
+	table_element(&branches->landing_index, &branches->landings, index, 0,
+		      (struct landing){ index })
+		->weight += weight;
+}
+
+static void add_op(struct branches *branches, const struct sample *sample)
+{
+	const struct perf_branch_entry *entry = &sample->ibs_branch;
+	double weight = (double)sample->period;
+	uint32_t site;
+
+	weights_add(&branches->ops, weight);
+	if (!entry->from)
+		return;
+	site = site_of(branches, sample, entry);
+	weights_add(&branches->sites.at[site].tagged[sample->ibs_taken][entry->mispred], weight);
+	if (sample->ibs_taken && !sample_in_kernel(sample))
+		weights_add(&branches->taken_ops, weight);
+	if (entry->mispred)
+		weights_add(&branches->missed_ops, weight);
+}
+
+static struct branch_event describe_event(const struct source *source, size_t index)
+{
+	const struct source_event *event = &source->events.at[index];
+	struct window_rules rules = window_rules_of(event, &source->origin);
+
+	if (trigger_repeats(source, index))
+		return (struct branch_event){ rules };
+	return (struct branch_event){
+		rules,
+		.is_misses = trigger_is_every_miss(event, &source->origin),
+		.is_taken = rules.trigger == TRIGGER_TAKEN,
+		// Counting cycles, IBS favours the ops around a stall.
+		.is_ops = event_is_ibs_op(event) && event->attr.sample_type & PERF_SAMPLE_RAW &&
+			  rules.trigger == TRIGGER_INSTRUCTIONS,
+	};
+}
+
+bool branches_are_in(const struct source *source)
+{
+	for (size_t i = 0; i < source->events.count; i++) {
+		struct branch_event event = describe_event(source, i);
+
+		if (event.rules.usable || event.is_ops ||
+		    (event.is_misses && !event.rules.ibs &&
+		     source->events.at[i].attr.precise_ip > 1))
+			return true;
+	}
+	return false;
+}
+
 static void learn_events(struct branches *branches)
 {
 	const struct source *source = branches->symbols->profile->source;
 
-	while (branches->rules.count < source->events.count) {
-		struct window_rules rules =
-			window_rules_of(&source->events.at[branches->rules.count], &source->origin);
+	while (branches->events.count < source->events.count) {
+		const struct perf_event_attr *attr =
+			&source->events.at[branches->events.count].attr;
+		struct branch_event event = describe_event(source, branches->events.count);
+		unsigned int modes =
+			(attr->exclude_user ? 0 : IN_USER) | (attr->exclude_kernel ? 0 : IN_KERNEL);
 
-		if (rules.usable && rules.trigger > branches->trigger && !branches->samples)
-			branches->trigger = rules.trigger;
-		vec_push(&branches->rules, rules);
+		if (event.rules.usable && !branches->samples &&
+		    (!branches->best.usable || event.rules.trigger > branches->best.trigger))
+			branches->best = event.rules;
+		branches->misses_cover |= event.is_misses ? modes : 0;
+		branches->ops_cover |= event.is_ops ? modes : 0;
+		vec_push(&branches->events, event);
 	}
 }
 
 void branches_add(struct branches *branches, const struct sample *sample)
 {
-	struct window_rules *rules;
-	struct window window;
+	struct branch_event *event;
 
-	if (sample->event >= branches->rules.count)
+	if (sample->event >= branches->events.count)
 		learn_events(branches);
-	rules = &branches->rules.at[sample->event];
-	if (!rules->usable || rules->trigger != branches->trigger ||
-	    !window_open(&window, rules, &branches->memory, sample))
-		return;
-	branches->samples++;
-	branches->unscaled_samples += !window.scaled;
-	branches->repeats += window.repeat;
-	for (size_t i = window.first; i < window.end; i++) {
-		if (window_is_ordinary(&window.entries[i]))
-			add_record(branches, sample, &window, i, rules->filtered);
-	}
+	event = &branches->events.at[sample->event];
+	if (event->is_misses)
+		add_miss(branches, sample);
+	if (event->is_taken && !sample_in_kernel(sample))
+		weights_add(&branches->taken, (double)sample->period);
+	if (event->is_ops)
+		add_op(branches, sample);
+	if (event->rules.usable && event->rules.trigger == branches->best.trigger)
+		add_records(branches, &event->rules, sample);
+}
+
+double branches_record_unit(const struct branches *branches)
+{
+	return branches->records ? branches->record_weight / (double)branches->records : 0;
+}
+
+// What every sample saw alike is known to within one sample, however few they are.
+struct total branches_recorded(const struct branches *branches, struct weights seen)
+{
+	struct total total = total_of(seen, branches_record_unit(branches));
+
+	if (total.sum > 0)
+		total.variance =
+			fmax(total.variance - total.sum * total.sum / (double)branches->samples,
+			     total.unit * total.unit);
+	return total;
 }

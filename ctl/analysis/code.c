@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "analysis/site_counts.h"
+
 #define AMD_RETIRED_OPS 0xc1
 #define MIN_CALIBRATING_SAMPLES 20
 
@@ -30,6 +32,7 @@ void code_free(struct code *code)
 	vec_free(&code->events);
 	vec_free(&code->spot_at);
 	table_free(&code->run_index);
+	branches_free(code->branches);
 	focus_free(&code->focus);
 	free(code);
 }
@@ -50,17 +53,6 @@ static enum count_basis basis_of(const struct source_event *event, const struct 
 		       : COUNTS_INSTRUCTIONS;
 }
 
-// A hybrid CPU has an event for each kind of core, and a user may have one for each privilege.
-static bool overlap(const struct source_event *a, const struct source_event *b)
-{
-	const struct perf_event_attr *x = &a->attr, *y = &b->attr;
-
-	if (a->name && b->name && !strncmp(a->name, "cpu_", 4) && !strncmp(b->name, "cpu_", 4) &&
-	    strncmp(a->name, b->name, strcspn(a->name, "/")) != 0)
-		return false;
-	return !((x->exclude_user || y->exclude_user) && (x->exclude_kernel || y->exclude_kernel));
-}
-
 static void learn_event(struct code *code, const struct source *source)
 {
 	const struct source_event *event = &source->events.at[code->events.count];
@@ -68,9 +60,8 @@ static void learn_event(struct code *code, const struct source *source)
 	enum trigger trigger = fresh.rules.trigger;
 
 	fresh.basis = basis_of(event, &fresh.rules, &source->origin);
-	for (size_t i = 0; i < code->events.count; i++)
-		fresh.repeats |= code->events.at[i].rules.trigger == trigger &&
-				 overlap(&source->events.at[i], event);
+	fresh.repeats = trigger_repeats(source, code->events.count);
+	fresh.is_misses = trigger_is_every_miss(event, &source->origin);
 	vec_push(&code->events, fresh);
 	if (fresh.repeats || code->spots.count)
 		return;
@@ -80,7 +71,11 @@ static void learn_event(struct code *code, const struct source *source)
 		code->time_trigger = trigger;
 		code->time_event = event->name;
 	}
-	code->sampled_mispredicts |= trigger == TRIGGER_MISPREDICTS;
+	if (!fresh.is_misses)
+		return;
+	code->sampled_mispredicts = true;
+	if (event->attr.precise_ip < 2 && !code->branches)
+		code->branches = branches_new(code->symbols);
 }
 
 static struct code_function *function_of(struct code *code, uint32_t location)
@@ -270,9 +265,12 @@ void code_add(struct code *code, const struct sample *sample)
 		add_access(code, spot, sample);
 	if (event->basis == COUNTS_OPS && !sample_in_kernel(sample))
 		add_ops(code, event, spot, weight);
+	if (code->branches)
+		branches_add(code->branches, sample);
+	code->unsettled = code->branches;
 	if (event->repeats)
 		return;
-	if (spot && event->rules.trigger == TRIGGER_MISPREDICTS)
+	if (spot && event->is_misses)
 		add_amount(&spot->mispredicts, weight);
 	if (!event->basis || event->basis != code->basis)
 		return;
@@ -280,6 +278,27 @@ void code_add(struct code *code, const struct sample *sample)
 		add_records(code, &event->rules, sample);
 	else if (spot)
 		add_amount(&spot->retired, weight);
+}
+
+void code_settle(struct code *code)
+{
+	struct site_counts counts;
+	double unit;
+
+	if (!code->unsettled)
+		return;
+	code->unsettled = false;
+	site_counts_estimate(&counts, code->branches, true);
+	unit = weights_unit(code->branches->misses) ?: 1;
+	vec_for_each(spot, &code->spots)
+		spot->mispredicts = (struct amount){ 0 };
+	vec_for_each(site, &counts.sites) {
+		if (site->listed && site->misses > 0)
+			add_amounts(&spot_of(code, site->location)->mispredicts,
+				    (struct amount){ site->misses,
+						     (uint64_t)round(site->misses / unit) });
+	}
+	vec_free(&counts.sites);
 }
 
 enum count_basis code_basis(const struct code *code)

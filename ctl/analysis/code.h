@@ -27,7 +27,8 @@ struct spot {
 	uint32_t location, function;
 	uint32_t next;		// in the function, plus one
 	uint32_t load, touches; // indexes into the lists of those, plus one
-	struct amount time, retired, mispredicts;
+	struct amount time, retired;
+	struct amount mispredicts; // of the branch here, taken or not; see code_settle()
 };
 
 // Code that ran straight through, from a branch's target to the next taken branch.
@@ -65,11 +66,14 @@ struct code {
 		struct window_rules rules;
 		enum count_basis basis;
 		bool repeats; // an earlier event has the same job on the same cores
+		bool is_misses;
 	})
 	events;
 	VEC(uint32_t) spot_at; // by location, plus one
 	struct table run_index;
 	struct window_memory memory;
+	struct branches *branches; // to trace imprecise samples of mispredictions, or NULL
+	bool unsettled;
 	uint32_t fallback_event;
 	uint64_t windows, unscaled_windows;
 	struct amount ibs_ops, counted_ops; // in user mode
@@ -84,6 +88,9 @@ struct block_count {
 struct code *code_new(struct symbols *symbols);
 void code_free(struct code *code);
 void code_add(struct code *code, const struct sample *sample);
+// Call it after adding samples and before reading mispredictions. Where their samples are not
+// precise, it moves them back to the branches that missed.
+void code_settle(struct code *code);
 // For samples that have been added up already, and say nothing but where the time went.
 void code_add_time(struct code *code, uint32_t location, struct amount time);
 // COUNTS_NONE if the samples say nothing of how often code ran.

@@ -73,10 +73,18 @@ static void pair_sites(struct diff *diff, const struct diff_side sides[SIDES],
 	pool_free(&keys);
 }
 
+// Where shares are unknown, the sites with rates still have an order.
 static double cost_of(const struct site_change *change)
 {
-	return fmax(change->sites[BEFORE] ? change->sites[BEFORE]->cost : 0,
-		    change->sites[AFTER] ? change->sites[AFTER]->cost : 0);
+	double most = -1;
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct branch_site *site = change->sites[side];
+
+		if (site && !site->scant)
+			most = fmax(most, site->known_share);
+	}
+	return most;
 }
 
 static bool is_solid(const struct branch_site *site)
@@ -91,8 +99,8 @@ static bool site_changed(const struct site_change *change, size_t tests)
 	double difference;
 
 	if (!before || !after)
-		return is_solid(only) && only->symbol[0] != '[' && only->cost >= NOTABLE_COST &&
-		       only->miss_low >= MIN_RATE_CHANGE;
+		return is_solid(only) && only->symbol[0] != '[' &&
+		       only->known_share >= NOTABLE_COST && only->miss_low >= MIN_RATE_CHANGE;
 	difference = after->miss_rate - before->miss_rate;
 	return !before->thin && !after->thin && fabs(difference) >= MIN_RATE_CHANGE &&
 	       diff_beats_chance(difference,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Tallies branch records and load latencies by stack, and scales the rates for colouring.
+// Tallies IBS's branches and load latencies by stack, and scales the rates for colouring.
 #include "analysis/heat.h"
 
 #include <math.h>
@@ -8,9 +8,9 @@
 #include "analysis/trigger.h"
 
 #define MAX_EVENT_HEATS 6
-// A rate needs this many samples, branch records or ops behind it.
+// A rate needs this many samples, branches or ops behind it.
 #define MIN_SAMPLES 10
-#define MIN_RECORDS 30
+#define MIN_BRANCHES 30
 #define MIN_OPS 30
 // The hottest frame that is at least this wide tops the scale.
 #define MIN_SCALING_SHARE 0.02
@@ -19,7 +19,7 @@
 
 // The events of `contents`. Their measures follow FLAME_WIDTH, and those of other series follow.
 enum content {
-	CONTENT_RECORDS,
+	CONTENT_BRANCHES,
 	CONTENT_MISSED,
 	CONTENT_WAIT,
 	CONTENT_OPS, // samples of IBS
@@ -33,25 +33,11 @@ static void add_content(struct heats *heats, const struct sample *sample, enum c
 		hotspots_add_as(&heats->contents, sample, content, amount);
 }
 
-// Records reach back through other functions, of which the sample's stack says nothing.
-static void add_branches(struct heats *heats, struct symbols *symbols, const struct sample *sample)
+// Branch records would leave out the misses that fall through; IBS sees both ways.
+static void add_branch(struct heats *heats, const struct sample *sample)
 {
-	struct profile *profile = symbols->profile;
-	uint32_t function = symbols_function(symbols, profile_locate_ip(profile, sample));
-	uint64_t records = 0, missed = 0;
-
-	for (size_t i = 0; i < sample->branch_count; i++) {
-		const struct perf_branch_entry *branch = &sample->branches[i];
-
-		if (branch->from && (branch->mispred || branch->predicted) &&
-		    symbols_function(symbols, profile_locate(profile, sample, branch->from)) ==
-			    function) {
-			records++;
-			missed += branch->mispred;
-		}
-	}
-	add_content(heats, sample, CONTENT_RECORDS, records);
-	add_content(heats, sample, CONTENT_MISSED, missed);
+	add_content(heats, sample, CONTENT_BRANCHES, !!sample->ibs_branch.from);
+	add_content(heats, sample, CONTENT_MISSED, sample->ibs_branch.mispred);
 }
 
 void heats_add(struct heats *heats, const struct hotspots *hotspots, struct symbols *symbols,
@@ -68,10 +54,8 @@ void heats_add(struct heats *heats, const struct hotspots *hotspots, struct symb
 	if (sample_is_load(sample) && level_of(sample->data_source) != LEVEL_IN_FLIGHT)
 		add_content(heats, sample, CONTENT_WAIT, (uint64_t)fmin(load_wait(sample), 0x1p62));
 	add_content(heats, sample, CONTENT_OPS, event_is_ibs_op(event));
-	// Other triggers see more than their share of mispredictions.
-	if (sample->branch_count && trigger_of(event, &source->origin) > TRIGGER_MISPREDICTS &&
-	    !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
-		add_branches(heats, symbols, sample);
+	if (event_is_ibs_op(event) && trigger_of(event, &source->origin) == TRIGGER_INSTRUCTIONS)
+		add_branch(heats, sample);
 }
 
 double heat_at(const struct heat *heat, const struct flame *flame, uint32_t node)
@@ -83,7 +67,7 @@ double heat_at(const struct heat *heat, const struct flame *flame, uint32_t node
 	    flame_measure(flame, node, 1 + CONTENT_OPS) < MIN_OPS)
 		return NAN;
 	if (heat->base == FLAME_WIDTH ? flame->tree.nodes.at[node].amount.samples < MIN_SAMPLES
-				      : base < MIN_RECORDS)
+				      : base < MIN_BRANCHES)
 		return NAN;
 	return heat->factor * flame_measure(flame, node, heat->amount) / base;
 }
@@ -133,7 +117,7 @@ static void offer_all(struct heats *heats, const struct flame *flame,
 		if (measures[i] == FLAME_WIDTH || measures[i] == FLAME_IGNORED)
 			continue;
 		heat = per_width(series->name, series->name, measures[i], main);
-		if (!mispredictions && trigger_of(series->event, origin) == TRIGGER_MISPREDICTS) {
+		if (!mispredictions && trigger_is_every_miss(series->event, origin)) {
 			mispredictions = true;
 			heat.name = HEAT_MISPREDICTIONS;
 			heat.top = LEAST_TOP_MISPREDICTIONS;
@@ -142,11 +126,11 @@ static void offer_all(struct heats *heats, const struct flame *flame,
 		}
 		offer(heats, flame, heat);
 	}
-	if (!mispredictions && flame_measure(flame, 0, 1 + CONTENT_RECORDS) > 0)
+	if (!mispredictions && flame_measure(flame, 0, 1 + CONTENT_BRANCHES) > 0)
 		offer(heats, flame,
 		      (struct heat){ HEAT_MISPREDICTIONS,
-				     copy_string("mispredictions per 100 recorded branches"),
-				     1 + CONTENT_MISSED, 1 + CONTENT_RECORDS, 100,
+				     copy_string("mispredictions per 100 branches"),
+				     1 + CONTENT_MISSED, 1 + CONTENT_BRANCHES, 100,
 				     LEAST_TOP_MISPREDICTIONS });
 	if (waits)
 		offer(heats, flame,
@@ -165,7 +149,7 @@ static bool is_own_heat(const struct series *series, const struct origin *origin
 void heats_build(struct heats *heats, struct flame *flame, const struct hotspots *hotspots,
 		 const struct series_list *series, struct symbols *symbols, bool inlined)
 {
-	static const uint32_t of_content[CONTENTS] = { 1 + CONTENT_RECORDS, 1 + CONTENT_MISSED,
+	static const uint32_t of_content[CONTENTS] = { 1 + CONTENT_BRANCHES, 1 + CONTENT_MISSED,
 						       1 + CONTENT_WAIT, 1 + CONTENT_OPS };
 	const struct origin *origin = &symbols->profile->source->origin;
 	uint32_t *of_series = allocate(series->all.count, sizeof(*of_series));

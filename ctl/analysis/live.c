@@ -256,9 +256,8 @@ int live_drain_some(struct live *live, struct error *error)
 			add_hit(live, &sample);
 		if (live->focus.purpose >= SAMPLING_MEMORY)
 			add_to_tallies(live, &sample);
-		if (sample.branch_count)
-			branches_add(live->older, &sample);
-		if (sample.branch_count && live->newer)
+		branches_add(live->older, &sample);
+		if (live->newer)
 			branches_add(live->newer, &sample);
 	}
 	return more;

@@ -3,9 +3,9 @@
 #pragma once
 
 enum sampling_purpose {
-	SAMPLING_TIME,	   // where cycles go
-	SAMPLING_BRANCHES, // every taken branch equally likely to be seen
+	SAMPLING_TIME, // where cycles go
 	// These take several samplers; see cmd/recipes.h.
+	SAMPLING_BRANCHES,   // taken branches, each equally likely to be seen, and mispredictions
 	SAMPLING_MEMORY,     // loads and stores with their address, latency and source
 	SAMPLING_CODE,	     // cycles, execution counts, loads and mispredictions together
 	SAMPLING_ARITHMETIC, // execution counts, and floating-point counters to check them

@@ -18,20 +18,54 @@ static double effective_size(const struct rate_tally *tally, double p, double cl
 	return fmin((double)tally->observations, p * (1 - p) / fmax(variance, 1e-18));
 }
 
+static struct rate wilson(double p, double n, double clusters)
+{
+	double pull = Z_95 * Z_95 / n, centre = (p + pull / 2) / (1 + pull);
+	double margin = Z_95 * sqrt((p * (1 - p) + pull / 4) / n) / (1 + pull);
+
+	return (struct rate){ p, p > 0 ? centre - margin : 0, p < 1 ? centre + margin : 1,
+			      clusters < MIN_CLUSTERS || margin > MAX_MARGIN };
+}
+
 struct rate rate_estimate(const struct rate_tally *tally)
 {
 	struct rate_tally closed = *tally;
-	double p, clusters, n, pull, centre, margin;
+	double p, clusters;
 
 	rate_close_cluster(&closed);
 	if (closed.all <= 0)
-		return (struct rate){ NAN, NAN, NAN, true };
+		return RATE_UNKNOWN;
 	p = fmin(closed.hits / closed.all, 1);
 	clusters = closed.all * closed.all / closed.all_squared;
-	n = effective_size(&closed, p, clusters);
-	pull = Z_95 * Z_95 / n;
-	centre = (p + pull / 2) / (1 + pull);
-	margin = Z_95 * sqrt((p * (1 - p) + pull / 4) / n) / (1 + pull);
-	return (struct rate){ p, p > 0 ? centre - margin : 0, p < 1 ? centre + margin : 1,
-			      clusters < MIN_CLUSTERS || margin > MAX_MARGIN };
+	return wilson(p, effective_size(&closed, p, clusters), clusters);
+}
+
+struct rate rate_of_part(struct total part, struct total whole)
+{
+	double n = total_samples(whole);
+
+	return n > 0 ? wilson(fmin(part.sum / whole.sum, 1), n, n) : RATE_UNKNOWN;
+}
+
+// The errors of the two add as squares, on the scale of logarithms.
+struct rate rate_of_ratio(struct spread part, struct spread whole, double clusters)
+{
+	struct rate rate = { 0 };
+
+	if (!(whole.value > 0))
+		return RATE_UNKNOWN;
+	if (part.value > 0) {
+		double ratio = part.value / whole.value;
+
+		rate.value = fmin(ratio, 1);
+		rate.low = rate.value /
+			   exp(hypot(log(part.value / part.low), log(whole.high / whole.value)));
+		rate.high = fmin(ratio * exp(hypot(log(part.high / part.value),
+						   log(whole.value / whole.low))),
+				 1);
+	} else {
+		rate.high = fmin(part.high / whole.low, 1);
+	}
+	rate.thin = clusters < MIN_CLUSTERS || rate.high - rate.low > 2 * MAX_MARGIN;
+	return rate;
 }

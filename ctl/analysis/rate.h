@@ -6,8 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Standard errors to either side of a 95% interval.
-#define Z_95 1.96
+#include "analysis/total.h"
+
+#define RATE_UNKNOWN ((struct rate){ NAN, NAN, NAN, true })
 
 // All zeros is empty.
 struct rate_tally {
@@ -44,3 +45,7 @@ static inline void rate_add(struct rate_tally *tally, uint64_t cluster, double w
 }
 
 struct rate rate_estimate(const struct rate_tally *tally);
+// The share of some independent samples that `part` holds.
+struct rate rate_of_part(struct total part, struct total whole);
+// The same where the two come from separate samples; `clusters` of them saw the whole.
+struct rate rate_of_ratio(struct spread part, struct spread whole, double clusters);

@@ -38,7 +38,10 @@ static uint32_t choose_main(const struct series_list *list, const struct origin 
 	vec_for_each(series, &list->all) {
 		if (trigger_is_time(trigger_of(series->event, origin)))
 			return series - list->all.at;
-		if (series->samples > most->samples)
+		// Mispredictions are sampled densely beside other events, and say nothing of size.
+		if (trigger_of(most->event, origin) == TRIGGER_MISPREDICTS ||
+		    (series->samples > most->samples &&
+		     trigger_of(series->event, origin) != TRIGGER_MISPREDICTS))
 			most = series;
 	}
 	return most - list->all.at;

@@ -98,3 +98,39 @@ enum trigger trigger_of(const struct source_event *event, const struct origin *o
 		return strncmp(event->name, "cpu_", 4) ? TRIGGER_OTHER : raw_trigger(config, false);
 	}
 }
+
+bool trigger_is_every_miss(const struct source_event *event, const struct origin *origin)
+{
+	uint64_t config = event->attr.config;
+
+	if (trigger_of(event, origin) != TRIGGER_MISPREDICTS)
+		return false;
+	if (event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE)
+		return true;
+	// The second of Intel's is the precise form from Haswell to Skylake.
+	return origin_is_amd(origin) ? config == 0xc3 : config == 0xc5 || config == 0x04c5;
+}
+
+// A hybrid CPU has an event for each kind of core, and a user may have one for each privilege.
+static bool overlap(const struct source_event *a, const struct source_event *b)
+{
+	const struct perf_event_attr *x = &a->attr, *y = &b->attr;
+
+	if (a->name && b->name && !strncmp(a->name, "cpu_", 4) && !strncmp(b->name, "cpu_", 4) &&
+	    strncmp(a->name, b->name, strcspn(a->name, "/")) != 0)
+		return false;
+	return !((x->exclude_user || y->exclude_user) && (x->exclude_kernel || y->exclude_kernel));
+}
+
+bool trigger_repeats(const struct source *source, size_t event)
+{
+	const struct source_event *late = &source->events.at[event];
+	const struct origin *origin = &source->origin;
+
+	for (const struct source_event *early = source->events.at; early < late; early++) {
+		if (trigger_of(early, origin) == trigger_of(late, origin) && overlap(early, late) &&
+		    trigger_is_every_miss(early, origin) == trigger_is_every_miss(late, origin))
+			return true;
+	}
+	return false;
+}

@@ -16,6 +16,10 @@ enum trigger {
 };
 
 enum trigger trigger_of(const struct source_event *event, const struct origin *origin);
+// Whether the event is of every mispredicted branch that retires, whatever its kind and direction.
+bool trigger_is_every_miss(const struct source_event *event, const struct origin *origin);
+// Whether an earlier event has the same trigger on the same cores and in the same mode.
+bool trigger_repeats(const struct source *source, size_t event);
 
 static inline bool trigger_is_time(enum trigger trigger)
 {

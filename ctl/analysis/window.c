@@ -18,7 +18,7 @@ struct window_rules window_rules_of(const struct source_event *event, const stru
 
 	return (struct window_rules){
 		.usable = attr->sample_type & PERF_SAMPLE_BRANCH_STACK
-				  ? !(filter & PERF_SAMPLE_BRANCH_CALL_STACK)
+				  ? filter && !(filter & PERF_SAMPLE_BRANCH_CALL_STACK)
 				  : event_is_ibs_op(event) && attr->sample_type & PERF_SAMPLE_RAW,
 		.trigger = trigger_of(event, origin),
 		.ibs = ibs,
@@ -108,7 +108,10 @@ static bool weigh_by_speed(struct window *window, double share)
 
 static void weigh(struct window *window, const struct window_rules *rules, uint64_t period)
 {
-	size_t usual = rules->depth - window->first;
+	// Entries are dropped for being on a wrong path, or the kernel's. The rest stand for them
+	// too.
+	size_t usual =
+		(2 * window->count > rules->depth ? window->count : rules->depth) - window->first;
 	double share = (double)period / (double)(usual < period ? usual : period);
 
 	window->scaled = !rules->filtered && !rules->ibs && rules->trigger == TRIGGER_CYCLES &&

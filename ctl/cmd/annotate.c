@@ -118,6 +118,7 @@ static int analyse(struct input *input, const struct annotate_options *options, 
 		code_add(code, &sample);
 	if (more)
 		return -1;
+	code_settle(code);
 	if (!code->time.samples)
 		return fail(error,
 			    "%s holds no samples; run for longer, or sample more often with -F",

@@ -35,12 +35,8 @@ static const struct option_spec specs[] = {
 
 static int refuse_empty(const struct input *input, struct error *error)
 {
-	const struct source *source = input->profile->source;
-
-	vec_for_each(event, &source->events) {
-		if (window_rules_of(event, &source->origin).usable)
-			return 0;
-	}
+	if (branches_are_in(input->profile->source))
+		return 0;
 	return fail(
 		error,
 		"%s holds no branch records; use 'pmuscope branches -- COMMAND', or record with -b",

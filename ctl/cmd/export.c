@@ -201,6 +201,10 @@ static int draw(struct export_run *run, const struct stacks *stacks, char **comm
 	if (colour > COLOUR_CODE && !view.shown && run->input.capture)
 		fprintf(stderr, "pmuscope: no sample shows %s, so the colours are by code\n",
 			wanted);
+	else if (colour == COLOUR_MISPREDICTIONS && !view.shown &&
+		 run->input.profile->totals.branch_records)
+		fputs("pmuscope: the miss rate is unknown, as branch records leave out the misses that fall through, so the colours are by code; record with -g --for branches\n",
+		      stderr);
 	else if (colour > COLOUR_CODE && !view.shown)
 		return fail(error, "%s has nothing that shows %s; record with -g --for annotate",
 			    run->input.name, wanted);

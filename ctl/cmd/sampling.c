@@ -161,7 +161,7 @@ uint64_t sampling_fixed_period(unsigned int divisor)
 	return period;
 }
 
-struct sampler_request sampling_default(enum sampling_purpose purpose)
+static struct sampler_request usual_sampler(enum sampling_purpose purpose)
 {
 	if (purpose == SAMPLING_BRANCHES)
 		return (struct sampler_request){ .name = "taken-branches",
@@ -237,10 +237,16 @@ static int plan_without_pmu(struct plan *plan, enum sampling_purpose purpose,
 	return sampling_plan_timer(plan, request, lack.text, error);
 }
 
+static bool has_all_branches(uint32_t filter)
+{
+	return (filter & ~BRANCH_PRIVILEGES) == PERF_SAMPLE_BRANCH_ANY;
+}
+
 static int plan_request(struct plan *plan, enum sampling_purpose purpose,
 			const struct sampling_options *options, struct request request,
 			struct sampler_request usual, struct error *error)
 {
+	struct sampler_request rate = { NULL, options->period, options->frequency };
 	struct pmu_hardware hardware;
 
 	for (size_t i = 0; i < request.sampler_count; i++) {
@@ -254,15 +260,25 @@ static int plan_request(struct plan *plan, enum sampling_purpose purpose,
 		request.samplers = &usual;
 		return plan_without_pmu(plan, purpose, options, request, error);
 	}
-	if (purpose >= SAMPLING_MEMORY && !options->events.count)
-		return recipes_plan(plan, purpose, &hardware, request, usual, error);
-	return plan_build(plan, &hardware, &request, error);
+	if (options->events.count)
+		return plan_build(plan, &hardware, &request, error);
+	// Plain -b adds what `branches` needs. Without records, IBS stands in for cycles as well.
+	if (purpose == SAMPLING_TIME && has_all_branches(options->branches) && !options->period &&
+	    !options->frequency) {
+		request.sampler_count = !!hardware.cores->branch_depth;
+		return recipes_plan(plan, SAMPLING_BRANCHES, &hardware, request, rate, error);
+	}
+	if (purpose == SAMPLING_TIME ||
+	    (purpose == SAMPLING_BRANCHES && !has_all_branches(request.branches)))
+		return plan_build(plan, &hardware, &request, error);
+	request.sampler_count = 0;
+	return recipes_plan(plan, purpose, &hardware, request, rate, error);
 }
 
 static int build_plan(struct plan *plan, enum sampling_purpose purpose,
 		      const struct sampling_options *options, bool per_process, struct error *error)
 {
-	struct sampler_request usual = sampling_default(purpose);
+	struct sampler_request usual = usual_sampler(purpose);
 	struct request request = {
 		.metrics = options->metrics,
 		.per_process = per_process,
@@ -305,7 +321,7 @@ static void announce(const struct plan *plan)
 			sampler->method, sampler->attr.freq ? "about" : "once in",
 			text_count(sampler->attr.sample_period).text,
 			sampler->attr.freq ? " times a second" : "",
-			plan->branches ? ", with branch records" : "");
+			plan->branches && !sampler->bare ? ", with branch records" : "");
 	}
 	vec_for_each(note, &plan->notes)
 		fprintf(stderr, "pmuscope: %s\n", *note);

@@ -25,8 +25,6 @@ extern const struct option_spec sampling_option_specs[];
 int option_purpose(void *field, const char *text, struct error *error); // by its command's name
 // A prime period for taken branches, shorter by `divisor` than the usual one.
 uint64_t sampling_fixed_period(unsigned int divisor);
-// The sampler for time or branches. SAMPLING_BRANCHES goes with PERF_SAMPLE_BRANCH_ANY.
-struct sampler_request sampling_default(enum sampling_purpose purpose);
 // For request.fields.
 uint32_t sampling_fields(enum sampling_purpose purpose);
 // For request.privilege: user mode only where kernel lockdown allows no more.

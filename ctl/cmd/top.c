@@ -43,7 +43,7 @@ static void print_json(const struct view *view, bool branches)
 	if (branches) {
 		struct branch_table table = { 0 };
 
-		live_branches(view->live, BRANCH_KINDS_INDIRECT, &table);
+		live_branches(view->live, BRANCH_KINDS_GUESSED, &table);
 		json_object_set_new(root, "branches",
 				    branches_json(&table, live_symbols(view->live), JSON_SITES));
 		branch_table_free(&table);

@@ -79,10 +79,11 @@ static int build_plan(struct live_feed *self, struct plan *plan, enum sampling_p
 		      struct error *error)
 {
 	const struct top_options *options = self->options;
-	struct sampler_request sampler = sampling_default(purpose);
+	struct sampler_request sampler = { options->event ?: "cycles", 0,
+					   options->frequency ?: DEFAULT_FREQUENCY };
 	struct request request = {
 		.samplers = &sampler,
-		.sampler_count = 1,
+		.sampler_count = purpose == SAMPLING_TIME,
 		// The other two need the counters for themselves.
 		.metrics = purpose != SAMPLING_CODE && purpose != SAMPLING_ARITHMETIC,
 		.uncore = self->uncore,
@@ -97,13 +98,9 @@ static int build_plan(struct live_feed *self, struct plan *plan, enum sampling_p
 		return fail(error, "%s",
 			    *self->no_pmu.text ? self->no_pmu.text
 					       : "a timer cannot sample this; leave out -e");
-	if (purpose >= SAMPLING_MEMORY)
+	if (purpose != SAMPLING_TIME)
 		return recipes_plan(plan, purpose, &self->hardware, request,
 				    (struct sampler_request){ 0 }, error);
-	if (purpose == SAMPLING_TIME) {
-		sampler.name = options->event ? options->event : sampler.name;
-		sampler.frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
-	}
 	if (self->timer)
 		return sampling_plan_timer(plan, request,
 					   *self->no_pmu.text ? self->no_pmu.text : NULL, error);

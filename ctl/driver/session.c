@@ -56,7 +56,7 @@ static void describe_events(struct session *session, const struct plan *plan)
 					      plan->samplers.at[i].name };
 
 		event.attr.sample_type = pmuscope_sample_type(plan->fields, plan->branches);
-		event.attr.branch_sample_type = plan->branches;
+		event.attr.branch_sample_type = plan->samplers.at[i].bare ? 0 : plan->branches;
 		event.attr.read_format = PERF_FORMAT_ID;
 		event.attr.sample_id_all = 1;
 		event.attr.use_clockid = 1;

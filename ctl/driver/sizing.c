@@ -51,6 +51,7 @@ static uint32_t choose_ring(const struct plan *plan, int cpus)
 		return 0;
 	vec_for_each(sampler, &plan->samplers)
 		rate += sampler->attr.freq ? sampler->attr.sample_freq : 16000;
+	bytes += plan->fields & PMUSCOPE_FIELD_OUTCOME ? 16 : 0;
 	bytes += (plan->branches ? 768 : 0) + (plan->fields & PMUSCOPE_FIELD_CALLCHAIN ? 256 : 0);
 	while (size < rate * bytes / 2 && size < 4 << 20 &&
 	       size * cpus < PMUSCOPE_MAX_RING_MEMORY / 4)

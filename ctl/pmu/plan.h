@@ -28,6 +28,7 @@ struct pmu_hardware {
 struct plan_sampler {
 	char *name;
 	const char *method; // such as "PEBS", "IBS" or "counter overflow"
+	bool bare;	    // without the plan's branch records
 	// As perf would describe it: type, config, config1, exclude_*, precise_ip, freq and the
 	// period or frequency. The driver fills in the rest.
 	struct perf_event_attr attr;

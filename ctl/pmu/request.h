@@ -8,6 +8,7 @@ struct sampler_request {
 	const char *name;   // one event, with any modifiers; event_list_split() parts `a,b`
 	uint64_t period;    // events between samples, or 0 and
 	uint64_t frequency; // samples a second; both 0 means SAMPLER_DEFAULT_FREQUENCY
+	bool bare;	    // without the request's branch records
 };
 
 #define SAMPLER_DEFAULT_FREQUENCY 4000

@@ -24,6 +24,7 @@ enum {
 // One sampler on one kind of core.
 struct choice {
 	const struct request *request;
+	const struct sampler_request *asked;
 	const struct event_spec *spec;
 	struct plan *plan;
 	struct schedule *schedule;
@@ -124,7 +125,7 @@ static const char *ibs_obstacle(const struct choice *choice, uint64_t period)
 		return "this CPU offers no IBS";
 	if (ibs_config(choice) < 0)
 		return "AMD's IBS samples only cycles and ops precisely";
-	if (choice->request->branches && !choice->gives_branches)
+	if (choice->request->branches && !choice->gives_branches && !choice->asked->bare)
 		return "IBS and branch records cannot be combined";
 	if (choice->ibs_owner ? choice->ibs_owner != choice->spec
 			      : has_demand(choice->schedule, IBS_SLOT, UINT32_MAX))
@@ -175,12 +176,28 @@ static uint64_t precise_form(const struct design *design, uint64_t config)
 	}
 }
 
+// Before Ice Lake, a precise sampler with branch records keeps the bare ones from filling a buffer
+// between interrupts, and on Haswell from being precise at all.
+static bool hinders_bare_samplers(const struct choice *choice)
+{
+	uint32_t bit = choice->schedule->pmu->design->bit;
+	bool any = false;
+
+	for (size_t i = 0; i < choice->request->sampler_count; i++)
+		any |= choice->request->samplers[i].bare;
+	return any && !choice->asked->bare &&
+	       (bit & (HSW | BDW) ||
+		(bit & HSW_TO_SKL && is_named(choice->spec, "taken-branches")));
+}
+
 // Whether precision would cost a counter, or a turn, that something else needs more.
 static bool pebs_is_costly(const struct choice *choice)
 {
 	const struct core_pmu *pmu = choice->schedule->pmu;
 	uint64_t config = precise_form(pmu->design, choice->event.config);
 
+	if (hinders_bare_samplers(choice))
+		return true;
 	if ((pmu->design->bit & (HSW | BDW)) &&
 	    has_demand(choice->schedule, UINT32_MAX, PMUSCOPE_COUNT_PRECISE))
 		return true;
@@ -275,6 +292,8 @@ static int choose(struct choice *choice, const struct sampler_request *rate, str
 	if (event_corrupts_sibling(pmu, choice->event.config))
 		add_note(choice->plan, "with SMT, Haswell counts this event partly on the sibling "
 				       "thread (erratum HSD29), so sample rates are inexact");
+	if (choice->asked->bare && choice->request->branches)
+		choice->demand.counter.flags |= PMUSCOPE_COUNT_BARE;
 	set_rate(choice, rate);
 	return 0;
 }
@@ -295,6 +314,7 @@ static struct plan_sampler describe(const struct choice *choice)
 		.method = ibs	 ? "IBS"
 			  : pebs ? "PEBS"
 				 : "counter overflow",
+		.bare = choice->asked->bare,
 		.attr = { .type = number < 0 ? PERF_TYPE_RAW : PERF_TYPE_HARDWARE,
 			  .config = number < 0 ? choice->event.config : (uint64_t)number,
 			  .config1 = counter->extra,
@@ -422,7 +442,10 @@ int samplers_plan(struct plan *plan, const struct request *request, struct error
 	if (branch_source != NOWHERE)
 		ibs_owner = &specs[branch_source];
 	for (size_t i = 0; i < request->sampler_count; i++) {
-		struct choice choice = { request, &specs[i], plan,
+		struct choice choice = { request,
+					 &request->samplers[i],
+					 &specs[i],
+					 plan,
 					 .gives_branches = (int)i == branch_source,
 					 .ibs_owner = ibs_owner };
 
@@ -438,6 +461,9 @@ int samplers_plan(struct plan *plan, const struct request *request, struct error
 			add_note(plan, "the events do not fit the counters together, so each is "
 				       "sampled only part of the time");
 	}
+	// Its branch records would leave out the branches that IBS saw fall through.
+	if (request->branches && ibs_owner && plan->layout->hardware.cores->slots & IBS_SLOT)
+		plan->fields |= PMUSCOPE_FIELD_OUTCOME;
 	plan->branches = branch_filter(plan, request->branches);
 	return 0;
 }

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "report/page.h"
-#include "symbols/symbols.h"
+#include "symbols/case_text.h"
 
 #define SHOWN_TARGETS 6
 #define MAX_TARGET_COLUMNS 60
@@ -33,13 +33,38 @@ char *branches_target_name(struct symbols *symbols, const struct branch_target *
 	return name;
 }
 
+char *branches_target_text(struct source_text *text, const struct branch_site *site,
+			   const struct branch_target *target)
+{
+	return site->kind == BRANCH_INDIRECT_JUMP && target->offset
+		       ? case_text(text, target->location)
+		       : NULL;
+}
+
+char *branches_explained(const struct branch_table *table, size_t shown)
+{
+	struct figure all = figure_percent(branch_table_explained(table, SIZE_MAX));
+
+	if (isnan(branch_table_explained(table, shown)))
+		return NULL;
+	if (shown >= table->sites.count)
+		return format_string(
+			"%s mispredictions were counted. The table explains %s of them.",
+			figure_amount(table->counted).text, all.text);
+	return format_string(
+		"%s mispredictions were counted. The table explains %s of them, and the first %zu of its %s sites %s.",
+		figure_amount(table->counted).text, all.text, shown,
+		text_count(table->sites.count).text,
+		figure_percent(branch_table_explained(table, shown)).text);
+}
+
 static char *rate_text(const struct branch_site *site)
 {
 	double margin =
 		100 * fmax(site->miss_high - site->miss_rate, site->miss_rate - site->miss_low);
 
 	if (isnan(site->miss_rate))
-		return copy_string("miss rate unavailable");
+		return copy_string("miss rate unknown");
 	if (site->thin)
 		return format_string("missed %.0f-%.0f%% (thin evidence)",
 				     floor(100 * site->miss_low), ceil(100 * site->miss_high));
@@ -48,12 +73,23 @@ static char *rate_text(const struct branch_site *site)
 			     fmax(margin, 0.1));
 }
 
+// Records see a conditional only when it is taken, so their number says little of it.
+static char *amount_text(const struct branch_site *site)
+{
+	if (site->can_fall && !isnan(site->executions))
+		return format_string("ran %s times", figure_amount(site->executions).text);
+	if (!site->taken && site->misses > 0)
+		return format_string("%s misses", figure_amount(site->misses).text);
+	return format_string("%s seen%s", text_count(site->taken).text,
+			     site->can_fall ? " taken" : "");
+}
+
 static void print_heading(const struct page *page, struct symbols *symbols,
 			  const struct branch_site *site)
 {
 	char *place = symbols_place(symbols, site->location), *rate = rate_text(site);
-	char *figures = format_string("%s   %s seen   %s", branch_kind_name(site->kind),
-				      text_count(site->taken).text, rate);
+	char *amount = amount_text(site);
+	char *figures = format_string("%s   %s   %s", branch_kind_name(site->kind), amount, rate);
 	int room = page->columns - text_width(place) - text_width(figures) - 4;
 
 	// The figures matter more than the end of a long name.
@@ -68,6 +104,7 @@ static void print_heading(const struct page *page, struct symbols *symbols,
 		page_line(page, "  %s", figures);
 	}
 	free(figures);
+	free(amount);
 	free(rate);
 	free(place);
 }
@@ -94,7 +131,7 @@ static void print_target(const struct page *page, const char *name, int width,
 	free(shown);
 }
 
-static void print_targets(const struct page *page, struct symbols *symbols,
+static void print_targets(const struct page *page, struct source_text *text,
 			  const struct branch_site *site)
 {
 	size_t count = site->targets.count < SHOWN_TARGETS ? site->targets.count : SHOWN_TARGETS;
@@ -102,12 +139,17 @@ static void print_targets(const struct page *page, struct symbols *symbols,
 	char *names[SHOWN_TARGETS];
 
 	for (size_t i = 0; i < count; i++) {
-		names[i] = branches_target_name(symbols, &site->targets.at[i]);
+		names[i] = branches_target_name(text->symbols, &site->targets.at[i]);
 		if (text_width(names[i]) > width)
 			width = text_width(names[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
+		char *source = branches_target_text(text, site, &site->targets.at[i]);
+
 		print_target(page, names[i], width < widest ? width : widest, &site->targets.at[i]);
+		if (source)
+			page_line(page, "        %s", source);
+		free(source);
 		free(names[i]);
 	}
 	if (count < site->targets.count)
@@ -128,21 +170,48 @@ static void print_inlining(const struct page *page, struct symbols *symbols, uin
 	}
 }
 
-static void print_cost(const struct page *page, const struct branch_site *site)
+static void print_ways(const struct page *page, const struct branch_site *site)
 {
-	char amount[48] = "", pattern[64] = "";
+	char misses[64] = "", trips[48] = "";
 	char *text;
 
-	if (site->thin || !(site->cost >= 0.005))
+	if (!site->can_fall || site->scant || isnan(site->fell_share) ||
+	    (site->thin && !isnan(site->miss_rate) && !site->advice))
 		return;
-	if (!isnan(site->cycles_lost))
-		snprintf(amount, sizeof(amount), ", about %s",
-			 figure_amount(site->cycles_lost).text);
+	if (site->misses > 0 && !isnan(site->fell_misses))
+		snprintf(misses, sizeof(misses), "; %s of its misses fall through",
+			 figure_percent(site->fell_misses / site->misses).text);
+	if (!isnan(site->trips))
+		snprintf(trips, sizeof(trips), " It leaves its loop once in %.1f trips.",
+			 site->trips);
+	text = format_string("Taken %s of the time%s.%s", figure_percent(1 - site->fell_share).text,
+			     misses, trips);
+	page_paragraph(page, 4, text);
+	free(text);
+}
+
+static void print_cost(const struct page *page, const struct branch_site *site)
+{
+	struct figure cycles = figure_amount(site->cycles_lost);
+	char amount[96], pattern[64] = "";
+	char *text;
+
+	if (site->scant || !(site->known_share >= 0.005))
+		return;
+	if (isnan(site->cycles_lost) && isnan(site->cost))
+		snprintf(amount, sizeof(amount), "Lost cycles unknown");
+	else if (isnan(site->cost))
+		snprintf(amount, sizeof(amount), "About %s lost cycles", cycles.text);
+	else if (isnan(site->cycles_lost))
+		snprintf(amount, sizeof(amount), "%s of lost cycles",
+			 figure_percent(site->cost).text);
+	else
+		snprintf(amount, sizeof(amount), "%s of lost cycles, about %s",
+			 figure_percent(site->cost).text, cycles.text);
 	if (!isnan(site->predictability))
 		snprintf(pattern, sizeof(pattern), " Preceding branches predict %s of targets.",
 			 figure_percent(site->predictability).text);
-	text = format_string("%s of lost cycles%s (%.0f a miss, %s).%s%s",
-			     figure_percent(site->cost).text, amount, site->penalty,
+	text = format_string("%s (%.0f a miss, %s).%s%s", amount, site->penalty,
 			     site->penalty_measured ? "measured" : "assumed",
 			     site->retpoline ? " Through a retpoline." : "", pattern);
 	page_paragraph(page, 4, text);
@@ -151,13 +220,14 @@ static void print_cost(const struct page *page, const struct branch_site *site)
 		page_paragraph(page, 4, site->advice);
 }
 
-static void print_site(const struct page *page, struct symbols *symbols,
+static void print_site(const struct page *page, struct source_text *text,
 		       const struct branch_site *site)
 {
-	print_heading(page, symbols, site);
+	print_heading(page, text->symbols, site);
 	if (site->targets.count > 1 || BRANCH_KINDS_INDIRECT >> site->kind & 1)
-		print_targets(page, symbols, site);
-	print_inlining(page, symbols, site->location);
+		print_targets(page, text, site);
+	print_inlining(page, text->symbols, site->location);
+	print_ways(page, site);
 	print_cost(page, site);
 }
 
@@ -175,46 +245,62 @@ static void print_notes(const struct page *page, const struct branch_table *tabl
 		page_paragraph(page, 0, *note);
 }
 
+static void print_explained(const struct page *page, const struct branch_table *table, size_t shown)
+{
+	char *text = branches_explained(table, shown);
+
+	if (text)
+		page_paragraph(page, 0, text);
+	free(text);
+}
+
 void branches_print(FILE *out, const struct branch_table *table, struct symbols *symbols,
 		    size_t limit, int columns)
 {
+	struct source_text text = { symbols };
 	struct page page = { out, columns };
 
+	print_explained(&page, table, limit);
 	for (size_t i = 0; i < table->sites.count && i < limit; i++)
-		print_site(&page, symbols, &table->sites.at[i]);
+		print_site(&page, &text, &table->sites.at[i]);
 	print_notes(&page, table);
+	source_text_free(&text);
 }
 
-static size_t print_section(const struct page *page, const struct branch_table *table,
-			    struct symbols *symbols, size_t limit, bool indirect)
+static void print_list(const struct page *page, const char *title, struct source_text *text,
+		       const struct branch_site *sites, size_t count, size_t limit)
 {
-	size_t count = 0;
-
-	vec_for_each(site, &table->sites) {
-		if ((BRANCH_KINDS_INDIRECT >> site->kind & 1) != indirect || count++ >= limit)
-			continue;
-		if (count == 1)
-			fprintf(page->out, "\n%s, worst first:\n\n",
-				indirect ? "Indirect calls and jumps" : "Other branches");
-		print_site(page, symbols, site);
-	}
+	if (count)
+		fprintf(page->out, "\n%s:\n\n", title);
+	for (size_t i = 0; i < count && i < limit; i++)
+		print_site(page, text, &sites[i]);
 	if (count > limit)
 		page_line(page, "and %s more; --limit shows them", text_count(count - limit).text);
-	return count;
 }
 
 void branches_print_report(const struct page *page, const struct branch_table *table,
 			   struct symbols *symbols, size_t limit)
 {
-	size_t sites;
+	const struct branch_site *sites = table->sites.at;
+	size_t count = table->sites.count, ranked = 0;
+	struct source_text text = { symbols };
 
+	while (ranked < count && !isnan(sites[ranked].weight))
+		ranked++;
+	if (ranked && ranked < count && sites[ranked].scant)
+		ranked = count;
 	fprintf(page->out, "%s branch records from %s.\n", text_count(table->records).text,
 		text_samples(table->samples).text);
-	sites = print_section(page, table, symbols, limit, true);
-	sites += print_section(page, table, symbols, limit, false);
-	if (!table->records)
+	print_explained(page, table, limit);
+	print_list(page, ranked == count ? "Worst first" : "Branches of known cost, worst first",
+		   &text, sites, ranked, limit);
+	if (ranked < count)
+		print_list(page, "Branches of unknown cost, which may be worse, most taken first",
+			   &text, sites + ranked, count - ranked, limit);
+	if (!count && !table->records)
 		fputs("Run for longer, or sample more often with -c.\n", page->out);
-	else if (!sites)
+	else if (!count)
 		fputs("None is of a kind, or in an object, that was asked for.\n", page->out);
 	print_notes(page, table);
+	source_text_free(&text);
 }

@@ -62,6 +62,8 @@ static struct figure site_rate(const struct branch_site *site)
 {
 	if (!site)
 		return (struct figure){ "not seen" };
+	if (isnan(site->miss_rate))
+		return (struct figure){ "unknown" };
 	return site->thin ? (struct figure){ "thin" } : figure_percent(site->miss_rate);
 }
 
@@ -121,9 +123,11 @@ static json_t *rate_json(const struct branch_site *site)
 {
 	if (!site)
 		return json_null();
-	return json_pack("{sI sI sf sb}", "taken", (json_int_t)site->taken, "mispredicted",
-			 (json_int_t)site->mispredicted, "miss_rate", site->miss_rate, "thin",
-			 site->thin);
+	return json_pack("{sI sI so so so sb}", "taken", (json_int_t)site->taken, "mispredicted",
+			 (json_int_t)site->mispredicted, "miss_rate",
+			 json_number_or_null(site->miss_rate), "estimated_misses",
+			 json_number_or_null(round(site->misses)), "estimated_executions",
+			 json_number_or_null(round(site->executions)), "thin", site->thin);
 }
 
 static json_t *site_json(const struct site_change *change, const struct diff_side sides[SIDES])

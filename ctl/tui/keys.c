@@ -101,7 +101,7 @@ static bool on_branches(struct tui *tui)
 
 static void toggle_kinds(struct tui *tui, int unused)
 {
-	tui->all_branches = !tui->all_branches;
+	tui->indirect_only = !tui->indirect_only;
 	tui_rebuild(tui);
 }
 

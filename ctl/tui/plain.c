@@ -110,7 +110,7 @@ void plain_print(FILE *out, const struct view *view, bool branches)
 	if (branches) {
 		struct branch_table table = { 0 };
 
-		live_branches(view->live, BRANCH_KINDS_INDIRECT, &table);
+		live_branches(view->live, BRANCH_KINDS_GUESSED, &table);
 		branches_print(out, &table, live_symbols(view->live), SITES, 0);
 		branch_table_free(&table);
 	} else {

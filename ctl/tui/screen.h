@@ -48,7 +48,7 @@ struct tui {
 	struct code_listing *listing;
 	struct memory_listing *memory;
 	struct ops_listing *ops;
-	bool all_branches;
+	bool indirect_only;
 	bool searching;
 	bool helping;
 	int tab_end[TABS]; // for the mouse

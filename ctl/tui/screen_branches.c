@@ -14,6 +14,8 @@
 enum field {
 	FIELD_SHARE,
 	FIELD_SEEN,
+	FIELD_RAN,
+	FIELD_MISSES,
 	FIELD_MISSED,
 	FIELD_KIND,
 	FIELD_NAME,
@@ -25,7 +27,7 @@ static struct cell rate_cell(const struct branch_site *site)
 	double margin = fmax(site->miss_high - site->miss_rate, site->miss_rate - site->miss_low);
 
 	if (isnan(site->miss_rate))
-		return share_cell(NAN);
+		return text_cell("unknown", STYLE_FAINT);
 	if (site->thin)
 		return (struct cell){ format_string("thin %.0f-%.0f%%", floor(100 * site->miss_low),
 						    ceil(100 * site->miss_high)),
@@ -36,6 +38,13 @@ static struct cell rate_cell(const struct branch_site *site)
 			      site->miss_rate };
 }
 
+static struct cell estimate_cell(double amount)
+{
+	return isnan(amount) ? share_cell(NAN)
+			     : (struct cell){ copy_string(figure_amount(amount).text), STYLE_PLAIN,
+					      amount };
+}
+
 // Source lines are looked up only for the rows that are drawn.
 static struct cell site_cell(const void *data, int field)
 {
@@ -44,8 +53,10 @@ static struct cell site_cell(const void *data, int field)
 	switch (field) {
 	case FIELD_SHARE:
 		return share_cell(row->site->cost);
-	case FIELD_SEEN:
-		return count_cell(row->site->taken);
+	case FIELD_RAN:
+		return estimate_cell(row->site->executions);
+	case FIELD_MISSES:
+		return estimate_cell(row->site->misses);
 	case FIELD_MISSED:
 		return rate_cell(row->site);
 	case FIELD_KIND:
@@ -56,6 +67,19 @@ static struct cell site_cell(const void *data, int field)
 		return (struct cell){ branches_place(row->symbols, row->site->location),
 				      STYLE_ACCENT, NAN };
 	}
+}
+
+static char *target_label(const struct branch_row *row)
+{
+	struct source_text text = { row->symbols };
+	char *name = branches_target_name(row->symbols, row->target);
+	char *source = branches_target_text(&text, row->site, row->target);
+	char *label = format_string("%s%s%s", name, source ? "  " : "", source ?: "");
+
+	source_text_free(&text);
+	free(source);
+	free(name);
+	return label;
 }
 
 static struct cell target_cell(const void *data, int field)
@@ -70,14 +94,14 @@ static struct cell target_cell(const void *data, int field)
 	case FIELD_MISSED:
 		return share_cell(row->target->miss_rate);
 	default:
-		return (struct cell){ branches_target_name(row->symbols, row->target), STYLE_STRONG,
-				      NAN };
+		return (struct cell){ target_label(row), STYLE_STRONG, NAN };
 	}
 }
 
 static const struct column site_columns[] = {
 	{ "COST", 6, .rank = 3, .which = FIELD_SHARE, .cell = site_cell },
-	{ "SEEN", 9, .rank = 2, .which = FIELD_SEEN, .cell = site_cell },
+	{ "RAN", 6, .rank = 2, .which = FIELD_RAN, .cell = site_cell },
+	{ "MISSES", 6, .rank = 4, .which = FIELD_MISSES, .cell = site_cell },
 	{ "MISSED", 12, .which = FIELD_MISSED, .cell = site_cell },
 	{ "KIND", 13, .rank = 1, .left = true, .which = FIELD_KIND, .cell = site_cell },
 	{ "FUNCTION", 14, 200, .left = true, .which = FIELD_NAME, .cell = site_cell },
@@ -102,7 +126,7 @@ static void build(struct tui *tui, struct pane *pane)
 	*table = (struct branch_table){ 0 };
 	if (!view->no_branches)
 		live_branches(view->live,
-			      tui->all_branches ? BRANCH_KINDS_GUESSED : BRANCH_KINDS_INDIRECT,
+			      tui->indirect_only ? BRANCH_KINDS_INDIRECT : BRANCH_KINDS_GUESSED,
 			      table);
 	tui->sites.count = 0;
 	for (size_t i = 0; i < MIN(table->sites.count, MAX_SITES); i++)
@@ -140,12 +164,16 @@ static void draw(struct tui *tui, struct pane *pane, struct area *area)
 {
 	const struct branch_table *branches = &tui->branches;
 	struct area table;
+	char *explained = branches_explained(branches, SIZE_MAX);
 	char remark[64];
 
 	snprintf(remark, sizeof(remark), "%s branch records", text_count(branches->records).text);
 	paint_heading(area_line(area),
-		      tui->all_branches ? "All predicted branches" : "Indirect calls and jumps",
+		      tui->indirect_only ? "Indirect calls and jumps" : "All predicted branches",
 		      tui->view->no_branches ? "unavailable" : remark);
+	if (explained)
+		area_wrap(area, 2, STYLE_FAINT, explained);
+	free(explained);
 	if (branches->withheld)
 		area_wrap(area, 2, STYLE_WARNING, branches->withheld);
 	vec_for_each(note, &branches->notes) {

@@ -144,13 +144,14 @@ static struct code_listing *list_function(struct tui *tui, uint32_t function)
 	struct code_listing *listing = allocate(1, sizeof(*listing));
 	struct annotation *annotation = &listing->annotation;
 	const struct live_tally *tally = tui_tally(tui);
-	const struct code *code = tally ? tally->code : NULL;
+	struct code *code = tally ? tally->code : NULL;
 	struct live *live = tui->view->live;
 
 	if (!code || function >= code->functions.count ||
 	    !code->functions.at[function].time.samples)
 		code = listing->code = live_code(live, tui_place(tui)->scope, function);
 	listing->source.symbols = listing->names.symbols = live_symbols(live);
+	code_settle(code);
 	annotation_build(annotation, code, function, &listing->names, live_model(live));
 	if (annotation->problem)
 		listing->problem =

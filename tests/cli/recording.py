@@ -10,6 +10,7 @@ from typing import Iterable, NamedTuple, Sequence
 IP, TID, TIME, CALLCHAIN, CPU, PERIOD, RAW, BRANCH_STACK = 1, 2, 4, 32, 128, 256, 1024, 2048
 IDENTIFIER = 1 << 16
 KERNEL, USER, GUEST_USER = 1, 2, 5
+EXACT_IP = 1 << 14
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 BRANCH_USER, BRANCH_ANY, BRANCH_IND_CALL, BRANCH_CALL_STACK = 1, 8, 64, 2048
 BASE = 0x5555_0000_0000
@@ -30,6 +31,15 @@ def taken_branches(branch_filter: int = BRANCH_ANY | BRANCH_USER) -> Event:
     return Event("br_inst_retired.near_taken", 4, 0x20c4, BRANCH_STACK, branch_filter)
 
 
+def branch_misses(fields: int = BRANCH_STACK, period: int = 101) -> Event:
+    """As pmuscope writes it beside branch records: with the field, but no kind of branch."""
+    return Event("branch-misses", 0, 5, fields, 0, period)
+
+
+def ibs_ops(fields: int = 0, period: int = 10007) -> Event:
+    return Event("ibs_op", 11, 1 << 19, fields | RAW, 0, period)
+
+
 class Branch(NamedTuple):
     source: int
     target: int
@@ -41,6 +51,12 @@ class Branch(NamedTuple):
         verdict = {True: 1, False: 2, None: 0}[self.missed]
         return struct.pack("<3Q", self.source, self.target,
                            verdict | self.cycles << 4 | self.type << 20)
+
+
+def tagged(branch: Branch) -> bytes:
+    """The registers of IBS for a branch, which fell through if its target is 0."""
+    data = 1 << 37 | bool(branch.missed) << 36 | bool(branch.target) << 35
+    return struct.pack("<I8Q", 0x3ff, 0, branch.source, data, 0, 0, 0, 0, branch.target)
 
 
 def padded(text: str | bytes) -> bytes:

@@ -14,7 +14,7 @@ import pytest
 from cli.accesses import DRAM, IN_FLIGHT, Accesses, loads
 from cli.flames import Frame, browse, frames_of, legends_of
 from cli.recording import (BRANCH_STACK, CALLCHAIN, CONTEXT_USER, PID, Branch, Event, Recording,
-                           compile_program)
+                           compile_program, ibs_ops, tagged)
 from consumers import consumer
 from tree import built
 
@@ -204,13 +204,23 @@ def test_mispredictions_colour_a_function_by_who_called_it(export, profile):
     assert len({frames_of(plain)[f"app;{stack}"].fill for stack in (TIDY, MESSY)}) == 1
 
 
-def test_branch_records_colour_only_the_function_that_holds_them(export, app):
+def test_branch_records_alone_leave_the_miss_rate_unknown(pmuscope, app, tmp_path):
     recording = started(app, Event(fields=CALLCHAIN | BRANCH_STACK))
-    own, other = app.at("sort", "ret"), app.at("main", "call")
-    hit = Branch(own, own)
-    add(recording, app, TIDY, count=20, branches=[Branch(other, own, True)] + [hit] * 4)
-    add(recording, app, MESSY, count=20, branches=[Branch(own, own, True)] + [hit] * 3)
-    add(recording, app, "main;tidy", count=1)
+    own = app.at("sort", "ret")
+    add(recording, app, MESSY, count=20, branches=[Branch(own, own, True)] + [Branch(own, own)] * 3)
+    result = pmuscope("export", "-i", recording.write(tmp_path / "perf.data"), "--colour",
+                      "mispredictions")
+    assert "miss rate is unknown" in result.stderr
+    assert f"app;{MESSY}" in frames_of(result.stdout)
+    assert "mispredictions" not in legends_of(result.stdout)
+
+
+def test_ibs_colours_by_the_misses_in_both_directions(export, app):
+    recording = started(app, ibs_ops(CALLCHAIN))
+    own = app.at("sort", "ret")
+    for stack, target, missed, count in (TIDY, own, False, 40), (MESSY, own, False, 30), (
+            MESSY, 0, True, 10):
+        add(recording, app, stack, count=count, raw=tagged(Branch(own, target, missed)))
     svg = export(recording, "--colour", "mispredictions")
     rates = {stack: frame.notes[1].split()[0] for stack, frame in frames_of(svg).items()}
     assert (rates[f"app;{TIDY}"], rates[f"app;{MESSY}"], rates["app"]) == ("0.00", "25.0", "12.5")

@@ -54,8 +54,9 @@ def test_one_key_opens_the_branch_table(replay):
     top.press("b")
     top.wait_for(r"25% ±\d +indirect call dispatch", r"75\.0% .* 0\.0% Circle::area\(\) const",
                  r"25\.0% .* 100\.0% Square::area\(\) const")
-    top.press("a")
     top.wait_for("All predicted branches")
+    top.press("a")
+    top.wait_for("Indirect calls and jumps")
     top.press("b")
     top.wait_for("BOTTLENECK")
 

@@ -83,7 +83,8 @@ def test_a_cpu_list_and_hotplug(vm):
 @on("skylake", "zen4")
 def test_live_branch_rates_are_unbiased(vm):
     line = vm.json_lines(f"taskset -c 1 virtual >&- 2>&- & {TOP} -p $! -b -n 3 --json")[-1]
-    sites = {site["symbol"].split("(")[0]: site for site in line["branches"]["sites"]}
+    sites = {site["symbol"].split("(")[0]: site for site in line["branches"]["sites"]
+             if site["kind"] == "indirect_call"}
     for name, rate in ("fixed_site", 0), ("random_site", 0.5), ("skewed_site", 0.1):
         seen = sites[name]["taken"]
         four_sigma = 4 * (rate * (1 - rate) / seen) ** 0.5
