@@ -9,6 +9,9 @@ import pytest
 from tree import ROOT, built
 from tui.terminal import Terminal
 
+# No test may depend on this machine's own CPU, which a made-up recording could happen to name.
+os.environ["PMUSCOPE_LOOP_MODEL"] = "table"
+
 
 @pytest.fixture(scope="session")
 def pmuscope():

@@ -5,61 +5,64 @@
 
 #include <math.h>
 
-#include "analysis/load.h"
-
-#define SETTLING_ITERATIONS 512
+#define SETTLING_PASSES 64
+#define REMEMBERED_PASSES 8 // more than MAX_CARRY
 #define SIBLING_SHARE 0.8
 
-struct timing {
-	double done[2]; // by the iteration's parity
+struct progress {
+	double done[REMEMBERED_PASSES];
 	const struct input_edge *latest;
 	uint32_t walk; // that first came by, plus one
 };
 
 struct search {
 	const step_list *path;
-	const struct flow *flow;
 	const double *load_latencies;
-	struct timing *timings;
+	struct progress *timings;
 };
 
 static struct link link_of(const struct search *search, uint32_t index, enum route route)
 {
 	const struct step *step = &search->path->at[index];
-	struct link link = { step->instruction, route,
-			     flow_at(search->flow, step->instruction)->arithmetic.latency };
+	struct link link = { step->instruction, route, step->latency, .step = index };
 
 	if (route != ROUTE_REGISTER) {
-		link.measured = !isnan(search->load_latencies[index]);
-		link.cycles += link.measured ? search->load_latencies[index] : L1_LATENCY;
+		link.measured = search->load_latencies && !isnan(search->load_latencies[index]);
+		link.cycles += link.measured	       ? search->load_latencies[index]
+			       : route == ROUTE_MEMORY ? step->forward_latency
+						       : step->load_latency;
 	}
 	link.cycles *= step->share;
 	return link;
 }
 
-static void run_iteration(const struct search *search, bool parity)
+static void run_pass(const struct search *search, unsigned int pass)
 {
 	for (uint32_t i = 0; i < search->path->count; i++) {
 		const struct step *step = &search->path->at[i];
-		struct timing *timing = &search->timings[i];
+		struct progress *timing = &search->timings[i];
 		double latest = -1;
 
-		for (size_t j = 0; j < step->input_count; j++) {
+		for (size_t j = 0; step->cyclic && j < step->input_count; j++) {
 			const struct input_edge *input = &step->inputs[j];
-			double done = search->timings[input->step].done[parity ^ input->carried] +
-				      link_of(search, i, input->route).cycles;
+			double done;
 
+			if (!dataflow_binds(step, input) || !search->path->at[input->step].cyclic)
+				continue;
+			done = search->timings[input->step]
+				       .done[(pass - input->carried) % REMEMBERED_PASSES] +
+			       link_of(search, i, input->route).cycles;
 			if (done > latest) {
 				latest = done;
 				timing->latest = input;
 			}
 		}
-		timing->done[parity] = fmax(latest, 0);
+		timing->done[pass % REMEMBERED_PASSES] = latest;
 	}
 }
 
 // A step on a chain that no earlier walk found, or FLOW_NONE.
-static uint32_t walk_back(struct timing *timings, uint32_t start)
+static uint32_t walk_back(struct progress *timings, uint32_t start)
 {
 	uint32_t at = start;
 
@@ -71,7 +74,7 @@ static uint32_t walk_back(struct timing *timings, uint32_t start)
 // The links start with one that the previous iteration feeds.
 static void collect(struct chain *chain, const struct search *search, uint32_t start)
 {
-	const struct timing *timings = search->timings;
+	const struct progress *timings = search->timings;
 	uint32_t at, count = 0;
 
 	while (!timings[start].latest->carried)
@@ -91,16 +94,34 @@ static void collect(struct chain *chain, const struct search *search, uint32_t s
 	chain->cycles /= chain->iterations;
 }
 
+// Where a pass has several iterations, an instruction may come up in each.
+static void merge_repeats(struct chain *chain)
+{
+	struct table places = { 0 };
+	uint32_t count = 0;
+
+	vec_for_each(link, &chain->links) {
+		uint32_t place = table_intern(&places, link->instruction, 0, count);
+
+		if (place == count)
+			chain->links.at[count++] = *link;
+		else
+			chain->links.at[place].cycles += link->cycles;
+	}
+	chain->links.count = count;
+	table_free(&places);
+}
+
 void chain_find(struct chain *chain, const step_list *path, const struct flow *flow,
 		const double *load_latencies)
 {
-	struct search search = { path, flow, load_latencies,
+	struct search search = { path, load_latencies,
 				 allocate(path->count + 1, sizeof(*search.timings)) };
 	VEC(double) speeds = { 0 };
 
 	*chain = (struct chain){ 0 };
-	for (int i = 0; i < SETTLING_ITERATIONS; i++)
-		run_iteration(&search, i & 1);
+	for (unsigned int i = 0; i < SETTLING_PASSES; i++)
+		run_pass(&search, i);
 	for (uint32_t i = 0; i < path->count; i++) {
 		uint32_t start = walk_back(search.timings, i);
 		struct chain found = { 0 }, slower = *chain;
@@ -117,6 +138,7 @@ void chain_find(struct chain *chain, const step_list *path, const struct flow *f
 	}
 	vec_for_each(cycles, &speeds)
 		chain->siblings += *cycles > 0 && *cycles >= SIBLING_SHARE * chain->cycles;
+	merge_repeats(chain);
 	vec_free(&speeds);
 	free(search.timings);
 }

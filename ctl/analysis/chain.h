@@ -8,7 +8,8 @@ struct link {
 	uint32_t instruction;
 	enum route route; // by which the chain reaches it
 	double cycles;
-	bool measured; // its load's latency was; the rest is from the table
+	bool measured; // its load's latency was sampled
+	uint32_t step; // of the path; the first, if the instruction is several
 };
 
 struct chain {
@@ -18,6 +19,7 @@ struct chain {
 	unsigned int siblings;	 // separate chains that are about as slow, this one included
 };
 
-// `load_latencies` has one for each step: what was measured, or NaN for a hit.
+// The steps must have their latencies from the model. `load_latencies`, unless NULL, has one for
+// each step: what was measured, or NaN for a hit.
 void chain_find(struct chain *chain, const step_list *path, const struct flow *flow,
 		const double *load_latencies);

@@ -224,6 +224,7 @@ static void add_to_tallies(struct live *live, const struct sample *sample)
 	if ((scope.cpu != LIVE_ANY && scope.cpu != sample->cpu) ||
 	    (scope.tid != LIVE_ANY && scope.tid != sample->tid))
 		return;
+	model_count_sample(live->model, sample->cpu);
 	for (size_t i = 0; i < ARRAY_SIZE(live->tallies); i++) {
 		if (live->tallies[i].memory)
 			memory_add(live->tallies[i].memory, sample);
@@ -307,6 +308,7 @@ void live_advance(struct live *live)
 		live->newer = branches_new(live->symbols);
 	}
 	age_tallies(live);
+	model_renew(live->model);
 	symbols_refresh(live->symbols);
 	if (live->profile->locations.count > MAX_LOCATIONS ||
 	    live->symbols->functions.count > MAX_LOCATIONS || objects->all.count > MAX_OBJECTS ||

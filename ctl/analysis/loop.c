@@ -95,7 +95,8 @@ static void find_repeated_update(struct annotated_loop *loop, const struct annot
 		    strides[step - path->at].walk != WALK_SCATTERED)
 			continue;
 		repetition = touches_repetition(touches);
-		cycles = step->share * repetition * (L1_LATENCY + is->arithmetic.latency);
+		cycles =
+			step->share * (step->twins + 1) * repetition * (L1_LATENCY + step->latency);
 		if (repetition < MIN_REPETITION ||
 		    cycles <= fmax(loop->chain.cycles, loop->model.cycles))
 			continue;

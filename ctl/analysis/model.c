@@ -1,140 +1,219 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// A loop takes as long as its slowest chain or its busiest unit, whichever is longer.
+// Every loop is first estimated from the table. If this machine has the core that it ran on, and
+// there is time left, experiments then correct that. We share one CPU with the sandbox meanwhile,
+// so that handing it a job wakes no other.
 #include "analysis/model.h"
 
 #include <math.h>
+#include <stdio.h>
 
-#include "pmu/design.h"
+#include "analysis/estimate.h"
+#include "analysis/experiments.h"
+#include "analysis/venue.h"
+#include "base/clock.h"
 
-// A chain that is barely slower than the core's throughput is not worth breaking.
-#define CHAIN_MARGIN 1.2
+// CPU time, ours and the sandbox's, so that a busy machine gets the same answers. It leaves room
+// for the loop that overruns it. Past a share of it, experiments that matter less are left out.
+#define REPORT_NS (40 * NS_PER_MS)
+#define LIVE_NS (10 * NS_PER_MS)
+#define THOROUGH_SHARE 0.25
+// However slow the clock, this many instructions are timed, in all experiments together. They take
+// about 5 ms at 3 GHz.
+#define MIN_STEPS 4000
+#define MAX_REMEMBERED 1024
 
-enum resource {
-	RESOURCE_ISSUE,
-	RESOURCE_LOADS,
-	RESOURCE_STORES,
-	RESOURCE_FP,
-	RESOURCE_MULTIPLIER,
-	RESOURCE_DIVIDER,
-	RESOURCES,
+struct latency {
+	float own, load, forward;
 };
 
-static uint32_t design_of(const struct origin *origin)
-{
-	const char *numbers = origin->cpuid ? strpbrk(origin->cpuid, ",-") : NULL;
-	unsigned long family, model;
-	struct cpu cpu;
-	char *end;
-
-	if (origin->live) {
-		cpu_identify_current(&cpu);
-		return cpu.part->design;
-	}
-	if (!numbers)
-		return 0;
-	family = strtoul(numbers + 1, &end, 10);
-	model = *end ? strtoul(end + 1, NULL, *end == '-' ? 16 : 10) : 0;
-	return part_find(origin_is_amd(origin) ? VENDOR_AMD : VENDOR_INTEL, family, model, 0)
-		->design;
-}
-
-// How many of each the core can start in a cycle.
-static void find_capacity(const struct origin *origin, double capacity[RESOURCES])
-{
-	uint32_t design = design_of(origin);
-	bool wide = design & (GLC_ON | ZEN3_ON);
-
-	capacity[RESOURCE_ISSUE] = design & (LNC | SKT | ZEN5)		? 8
-				   : wide || design & CMT		? 6
-				   : design & (ICL | GRT | ZEN1 | ZEN2) ? 5
-									: 4;
-	capacity[RESOURCE_LOADS] = wide ? 3 : 2;
-	capacity[RESOURCE_STORES] = wide || design & ICL ? 2 : 1;
-	capacity[RESOURCE_FP] = design & ANY_ZEN ? 4 : wide ? 3 : 2;
-	capacity[RESOURCE_MULTIPLIER] = design & (LNC | ZEN5) ? 3 : 1;
-	capacity[RESOURCE_DIVIDER] = 1;
-}
-
-static void add_demand(double demand[RESOURCES], const struct instruction *is, double times)
-{
-	enum operation operation = is->arithmetic.operation;
-
-	demand[RESOURCE_ISSUE] += times * (!is->may_fuse + (is->loads && is->stores));
-	demand[RESOURCE_LOADS] += times * is->loads;
-	demand[RESOURCE_STORES] += times * is->stores;
-	if (operation == OPERATION_INT_DIV || operation == OPERATION_FP_DIV ||
-	    operation == OPERATION_FP_SQRT)
-		demand[RESOURCE_DIVIDER] += times * is->arithmetic.latency / 3;
-	else if (operation == OPERATION_INT_MUL && is->arithmetic.width == WIDTH_SCALAR)
-		demand[RESOURCE_MULTIPLIER] += times;
-	else if (operation >= OPERATION_INT_MUL && operation < OPERATIONS)
-		demand[RESOURCE_FP] += times;
-}
+struct remembered {
+	struct loop_model loop; // without its chain, which the latencies give again
+	VEC(struct latency) latencies;
+};
 
 struct model {
-	double capacity[RESOURCES];
+	const struct origin *origin;
+	VEC(uint64_t) samples; // by CPU
+	struct venue venue;
+	const struct core_speeds *core; // NULL until the venue is known
+	int cpu;			// of the sandbox, or -1
+	struct laboratory laboratory;
+	uint64_t allowed_ns, spent_ns, steps_before;
+	VEC(struct remembered) memory;
+	struct table memory_index;
+	struct pool words;
 };
 
 struct model *model_new(const struct origin *origin)
 {
 	struct model *model = allocate(1, sizeof(*model));
 
-	find_capacity(origin, model->capacity);
+	model->origin = origin;
+	model->cpu = -1;
+	model->allowed_ns = REPORT_NS;
 	return model;
+}
+
+static void forget(struct model *model)
+{
+	vec_for_each(remembered, &model->memory)
+		vec_free(&remembered->latencies);
+	vec_free(&model->memory);
+	table_free(&model->memory_index);
 }
 
 void model_free(struct model *model)
 {
+	if (!model)
+		return;
+	forget(model);
+	laboratory_free(&model->laboratory);
+	vec_free(&model->samples);
+	pool_free(&model->words);
 	free(model);
 }
 
-static void find_throughput(const struct model *model, struct loop_model *loop,
-			    const struct flow *flow, const step_list *path)
+void model_count_sample(struct model *model, int cpu)
 {
-	static const char *const names[RESOURCES] = {
-		"instruction issue", "the load units",
-		"the store units",   "the vector and floating-point units",
-		"the multiplier",    "the divider",
-	};
-	double demand[RESOURCES] = { 0 };
+	if (cpu >= 0 && cpu < CPUSET_SIZE)
+		++*vec_grow_to(&model->samples, cpu);
+}
 
-	vec_for_each(step, path)
-		add_demand(demand, flow_at(flow, step->instruction),
-			   step->opaque ? 0 : step->share);
-	loop->throughput_cycles = loop->relieved_cycles = NAN;
-	for (enum resource i = 0; i < RESOURCES && path->count; i++) {
-		double cycles = demand[i] / model->capacity[i];
+void model_renew(struct model *model)
+{
+	model->allowed_ns = LIVE_NS;
+	model->spent_ns = 0;
+	model->steps_before = model->laboratory.stopwatch.steps;
+}
 
-		loop->relieved_cycles =
-			fmax(loop->relieved_cycles, fmin(cycles, loop->throughput_cycles));
-		if (cycles <= loop->throughput_cycles)
-			continue;
-		loop->throughput_cycles = cycles;
-		loop->busiest = names[i];
-		loop->bound_by_issue = i == RESOURCE_ISSUE;
-	}
+static const struct core_speeds *core_of(struct model *model)
+{
+	const char *choice;
+
+	if (model->core)
+		return model->core;
+	venue_find(&model->venue, model->origin, model->samples.at, model->samples.count);
+	choice = getenv("PMUSCOPE_LOOP_MODEL");
+	if (choice && !strcmp(choice, "table"))
+		model->venue.problem = "PMUSCOPE_LOOP_MODEL says so";
+	return model->core = core_speeds_find(model->venue.design);
+}
+
+static void blame(struct model *model, struct loop_model *loop, const char *problem)
+{
+	char text[160];
+
+	snprintf(text, sizeof(text), "from the table for %s, since %s", model->core->name, problem);
+	loop->basis = pool_string(&model->words, text);
 }
 
 void model_loop_roughly(struct model *model, struct loop_model *loop, const struct flow *flow,
 			step_list *path)
 {
-	double *hits = allocate(path->count + 1, sizeof(*hits));
+	estimate_loop(loop, core_of(model), flow, path);
+	blame(model, loop, "the loop takes little of the time");
+}
 
-	*loop = (struct loop_model){ .basis = "from a table" };
-	for (size_t i = 0; i < path->count; i++)
-		hits[i] = NAN;
-	chain_find(&loop->chain, path, flow, hits);
-	free(hits);
-	find_throughput(model, loop, flow, path);
-	loop->cycles = path->count ? fmax(loop->chain.cycles, loop->throughput_cycles) : NAN;
-	if (loop->chain.cycles >= CHAIN_MARGIN * loop->throughput_cycles)
-		loop->limit = loop->chain.siblings > 2 ? MODEL_PARALLEL_CHAINS : MODEL_CHAIN;
+// The same code at the same place, on the same way through it.
+static uint64_t key_of(const struct flow *flow, const step_list *path)
+{
+	uint64_t key = flow->is_32_bit;
+
+	vec_for_each(step, path) {
+		const struct instruction *is = flow_at(flow, step->instruction);
+
+		key = hash_pair(key, 2 * is->address + step->opaque);
+		for (size_t i = 0; i < is->length; i++)
+			key = hash_pair(key, flow->code[is->address - flow->address + i]);
+	}
+	return key;
+}
+
+static void remember(struct model *model, uint64_t key, const struct loop_model *loop,
+		     const step_list *path)
+{
+	struct remembered remembered = { *loop };
+
+	if (model->memory.count == MAX_REMEMBERED)
+		forget(model);
+	vec_for_each(step, path)
+		vec_push(&remembered.latencies, (struct latency){ step->latency, step->load_latency,
+								  step->forward_latency });
+	table_set(&model->memory_index, key, path->count, model->memory.count);
+	vec_push(&model->memory, remembered);
+}
+
+static void recall(const struct remembered *remembered, struct loop_model *loop,
+		   const struct flow *flow, step_list *path)
+{
+	for (size_t i = 0; i < path->count; i++) {
+		path->at[i].latency = remembered->latencies.at[i].own;
+		path->at[i].load_latency = remembered->latencies.at[i].load;
+		path->at[i].forward_latency = remembered->latencies.at[i].forward;
+	}
+	*loop = remembered->loop;
+	chain_find(&loop->chain, path, flow, NULL);
+}
+
+static uint64_t cpu_ns(const struct model *model)
+{
+	struct timespec own;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+	return timespec_ns(&own) + sandbox_cpu_ns(&model->laboratory.stopwatch.sandbox);
+}
+
+static bool has_time(const struct model *model, double share)
+{
+	return (double)model->spent_ns < share * (double)model->allowed_ns ||
+	       model->laboratory.stopwatch.steps - model->steps_before < MIN_STEPS;
+}
+
+static const char *measure(struct model *model, struct loop_model *loop, const struct flow *flow,
+			   step_list *path)
+{
+	const char *problem = model->venue.problem ?: model->laboratory.stopwatch.problem;
+	struct cpuset before;
+	uint64_t began;
+	int cpu;
+
+	if (problem)
+		return problem;
+	if (!path->count)
+		return "the loop is too long to follow";
+	if (!has_time(model, 1))
+		return "hotter loops used up the time for timing";
+	began = cpu_ns(model);
+	cpu = venue_enter(&model->venue, model->cpu, &before);
+	if (cpu < 0)
+		return "we may not run on that kind of core";
+	model->cpu = cpu;
+	problem = experiments_run(&model->laboratory, loop, model->core, flow, path,
+				  has_time(model, THOROUGH_SHARE));
+	venue_leave(&before);
+	model->spent_ns += cpu_ns(model) - began;
+	return problem;
 }
 
 void model_loop(struct model *model, struct loop_model *loop, const struct flow *flow,
 		step_list *path)
 {
-	model_loop_roughly(model, loop, flow, path);
+	uint64_t key = key_of(flow, path);
+	uint32_t known = table_find(&model->memory_index, key, path->count);
+	const char *problem;
+
+	if (known != TABLE_NONE) {
+		recall(&model->memory.at[known], loop, flow, path);
+		return;
+	}
+	estimate_loop(loop, core_of(model), flow, path);
+	problem = measure(model, loop, flow, path);
+	if (problem) {
+		blame(model, loop, problem);
+		return;
+	}
+	loop->basis = "timed on this CPU";
+	remember(model, key, loop, path);
 }
 
 void loop_model_free(struct loop_model *loop)
@@ -142,10 +221,11 @@ void loop_model_free(struct loop_model *loop)
 	vec_free(&loop->chain.links);
 }
 
-double model_path_cycles(const struct model *model, const struct flow *flow, const step_list *path)
+double model_path_cycles(struct model *model, const struct flow *flow, step_list *path)
 {
-	struct loop_model loop;
+	double cycles[UNITS];
 
-	find_throughput(model, &loop, flow, path);
-	return loop.throughput_cycles;
+	estimate_latencies(core_of(model), flow, path);
+	estimate_units(cycles, core_of(model), flow, path);
+	return path->count ? cycles[estimate_busiest(cycles, UNITS)] : NAN;
 }

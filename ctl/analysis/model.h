@@ -29,6 +29,11 @@ struct model;
 // The origin must outlive it.
 struct model *model_new(const struct origin *origin);
 void model_free(struct model *model);
+// Before the first loop: on a hybrid machine, loops are timed on the kind of core with most
+// samples.
+void model_count_sample(struct model *model, int cpu);
+// For a live view, at each interval: allows a little more time.
+void model_renew(struct model *model);
 // Ask about the hottest loops first. Leaves the latencies in the path's steps, so that
 // chain_find() can then be run again with those of loads that miss.
 void model_loop(struct model *model, struct loop_model *loop, const struct flow *flow,
@@ -37,5 +42,5 @@ void model_loop(struct model *model, struct loop_model *loop, const struct flow 
 void model_loop_roughly(struct model *model, struct loop_model *loop, const struct flow *flow,
 			step_list *path);
 void loop_model_free(struct loop_model *loop);
-// One pass of any path at full throughput, from the table.
-double model_path_cycles(const struct model *model, const struct flow *flow, const step_list *path);
+// One pass of any path at full throughput, from the table. It too leaves the latencies.
+double model_path_cycles(struct model *model, const struct flow *flow, step_list *path);

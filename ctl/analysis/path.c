@@ -1,59 +1,256 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Lays a loop's blocks end to end, each after those that lead to it.
+// Walks round the loop, and at each branch goes to a block that is behind with its share of the
+// iterations. After a few, every block has had about its share, and the walk is a straight path
+// that the program could have taken: an `if` that holds 30% of the time is in one iteration of
+// three.
 #include "analysis/path.h"
 
 #include <math.h>
 
 #include "analysis/trips.h"
 
-// Shares of the iterations: a block belongs to a typical one, or counts as part of every one.
-#define TYPICAL_SHARE 0.4
-#define WHOLE_SHARE 0.75
+// The walk is long enough once this share of its instructions is misplaced, or at the limits.
+#define GOOD_ENOUGH 0.03
+#define MAX_ITERATIONS 64
+#define MAX_WALK_STEPS 1024
+// A longer walk must be this much better, since the counts are only estimates.
+#define MIN_IMPROVEMENT 0.75
+// A block is due once it is this far behind.
+#define DUE 0.5
+// Without counts, a block belongs to the loop's usual way from this share of its time.
+#define WARM_SHARE 0.01
 
-struct evidence {
-	const struct block_count *counts;
-	const double *times;
-	uint32_t header;
-	double passes; // not always the header's count
-	double time;
+struct stop {
+	double share;
+	double direct; // the most of that which direct branches could bring
+	uint32_t visits;
+	uint32_t rank; // in the flow's order
 };
 
-// Without counts, all blocks that took time run in every pass.
-static double share_of(const struct flow *flow, const struct evidence *seen, uint32_t block)
-{
-	uint32_t target = flow_target(flow, flow_at(flow, flow->blocks.at[block].end - 1));
-	double share = seen->counts[block].executions / seen->passes;
+struct walk {
+	const struct flow *flow;
+	uint32_t loop, header;
+	index_list blocks;  // the loop's, inner ones too, in the flow's order
+	struct stop *stops; // by block
+	step_list *path;
+	uint16_t iteration;
+};
 
-	if (isnan(share))
-		return block == seen->header || target == flow->blocks.at[seen->header].first ||
-		       seen->times[block] > seen->time / 100;
-	// A short inner loop that has joined this one runs several times a pass.
-	return share < WHOLE_SHARE || share > 1 / WHOLE_SHARE ? share : 1;
+static const struct instruction *last_of(const struct flow *flow, uint32_t block)
+{
+	return flow_at(flow, flow->blocks.at[block].end - 1);
+}
+
+static size_t successors_of(const struct flow *flow, uint32_t block, uint32_t successors[2])
+{
+	uint32_t target = flow_target(flow, last_of(flow, block));
+	size_t count = 0;
+
+	if (target != FLOW_NONE)
+		successors[count++] = flow->instructions.at[target].block;
+	if (!last_of(flow, block)->is_end && block + 1 < flow->blocks.count)
+		successors[count++] = block + 1;
+	return count;
+}
+
+static bool is_threaded(const struct walk *walk)
+{
+	return walk->loop != FLOW_NONE && walk->flow->loops.at[walk->loop].threaded;
+}
+
+static void find_shares(struct walk *walk, const struct block_count *counts, const double *times)
+{
+	double iterations = trips_iterations(walk->flow, walk->loop, counts).executions, time = 0;
+	const struct flow *flow = walk->flow;
+
+	vec_for_each(block, &walk->blocks)
+		time += flow->blocks.at[*block].loop == walk->loop ? times[*block] : 0;
+	vec_for_each(block, &walk->blocks) {
+		double share = iterations > 0 ? counts[*block].executions / iterations
+					      : *block == walk->header ||
+							times[*block] > WARM_SHARE * time;
+		uint32_t successors[2];
+
+		if (flow->blocks.at[*block].loop != walk->loop)
+			share = fmin(share, 1);
+		walk->stops[*block].share = share;
+		walk->stops[*block].rank = block - walk->blocks.at + 1;
+		for (size_t i = successors_of(flow, *block, successors); i--;)
+			walk->stops[successors[i]].direct += share;
+	}
+}
+
+static void add_block(const struct walk *walk, uint32_t index, double share)
+{
+	const struct block *block = &walk->flow->blocks.at[index];
+
+	for (uint32_t i = block->first; i < block->end && walk->path->count <= MAX_PATH_STEPS; i++)
+		vec_push(walk->path,
+			 (struct step){ i, share, block->loop != walk->loop, walk->iteration });
+}
+
+static double arrears(const struct walk *walk, uint32_t block)
+{
+	const struct stop *stop = &walk->stops[block];
+
+	// Going round again is what is left when nothing else is due.
+	if (block == walk->header && !is_threaded(walk))
+		return nextafter(DUE, 0);
+	return stop->share * (walk->iteration + 1) - stop->visits;
+}
+
+// Of two that are due, the earlier may lead to the later, but not the other way round. Of two that
+// nothing speaks for, the later leaves more out.
+static bool is_better(const struct walk *walk, uint32_t block, uint32_t other, bool in_order)
+{
+	bool earlier = walk->stops[block].rank < walk->stops[other].rank;
+	double own = arrears(walk, block), others = arrears(walk, other);
+
+	if (in_order && own >= DUE && others >= DUE)
+		return earlier;
+	return own == others ? !earlier : own > others;
+}
+
+static void consider(const struct walk *walk, uint32_t *best, uint32_t block, bool in_order)
+{
+	if (walk->stops[block].rank &&
+	    (*best == FLOW_NONE || is_better(walk, block, *best, in_order)))
+		*best = block;
+}
+
+// An indirect jump goes to the blocks that run more often than direct branches can account for.
+static uint32_t choose_target(const struct walk *walk)
+{
+	uint32_t best = FLOW_NONE;
+
+	vec_for_each(block, &walk->blocks) {
+		const struct stop *stop = &walk->stops[*block];
+
+		if (stop->share > 2 * stop->direct && (*block != walk->header || is_threaded(walk)))
+			consider(walk, &best, *block, false);
+	}
+	return best;
+}
+
+// Passes once through all of an inner loop, and returns the way out.
+static uint32_t cross_inner(const struct walk *walk, uint32_t inner)
+{
+	uint32_t best = FLOW_NONE, successors[2];
+
+	vec_for_each(block, &walk->blocks) {
+		if (flow_loop_within(walk->flow, walk->loop, *block) != inner)
+			continue;
+		walk->stops[*block].visits++;
+		if (walk->stops[*block].share >= DUE)
+			add_block(walk, *block, 0);
+		for (size_t i = successors_of(walk->flow, *block, successors); i--;) {
+			if (flow_loop_within(walk->flow, walk->loop, successors[i]) != inner)
+				consider(walk, &best, successors[i], true);
+		}
+	}
+	return best;
+}
+
+// Returns the next block, or FLOW_NONE if the iteration is over.
+static uint32_t cross(const struct walk *walk, uint32_t block)
+{
+	uint32_t inner = flow_loop_within(walk->flow, walk->loop, block);
+	uint32_t best = FLOW_NONE, successors[2];
+
+	if (inner != walk->loop)
+		return cross_inner(walk, inner);
+	walk->stops[block].visits++;
+	add_block(walk, block, 0);
+	if (last_of(walk->flow, block)->branch == BRANCH_INDIRECT_JUMP)
+		return is_threaded(walk) ? FLOW_NONE : choose_target(walk);
+	for (size_t i = successors_of(walk->flow, block, successors); i--;)
+		consider(walk, &best, successors[i], true);
+	return best;
+}
+
+static bool walk_iteration(const struct walk *walk)
+{
+	uint32_t block = is_threaded(walk) ? choose_target(walk) : walk->header;
+
+	for (size_t i = 0; block != FLOW_NONE; i++) {
+		if (i > MAX_PATH_STEPS || walk->path->count > MAX_PATH_STEPS)
+			return false;
+		block = cross(walk, block);
+		if (block == walk->header && !is_threaded(walk))
+			break;
+	}
+	return walk->path->count <= MAX_PATH_STEPS;
+}
+
+// The share of the instructions that the walk so far has too often or too seldom.
+static double misfit(const struct walk *walk)
+{
+	double wrong = 0, all = 0;
+
+	vec_for_each(index, &walk->blocks) {
+		const struct block *block = &walk->flow->blocks.at[*index];
+		const struct stop *stop = &walk->stops[*index];
+		double size = block->loop == walk->loop ? block->end - block->first : 0;
+
+		wrong += size * fabs(stop->share - stop->visits / (walk->iteration + 1.0));
+		all += size * stop->share;
+	}
+	return wrong / all;
+}
+
+static void walk_loop(struct walk *walk)
+{
+	uint16_t *copies = allocate(walk->flow->instructions.count, sizeof(*copies));
+	size_t iterations = 0, steps = 0;
+	double least = INFINITY;
+
+	for (; walk->iteration < MAX_ITERATIONS && least > GOOD_ENOUGH; walk->iteration++) {
+		if (!walk_iteration(walk) || (iterations && walk->path->count > MAX_WALK_STEPS))
+			break;
+		if (iterations && !(misfit(walk) < MIN_IMPROVEMENT * least))
+			continue;
+		least = misfit(walk);
+		iterations = walk->iteration + 1;
+		steps = walk->path->count;
+	}
+	walk->path->count = steps;
+	vec_for_each(step, walk->path) {
+		step->share = 1.0 / (double)iterations;
+		copies[step->instruction]++;
+	}
+	vec_for_each(step, walk->path)
+		step->twins = copies[step->instruction] - 1;
+	free(copies);
+}
+
+// A function's blocks are merely listed: nothing goes round in them.
+static void list_blocks(const struct walk *walk)
+{
+	vec_for_each(block, &walk->blocks) {
+		if (walk->stops[*block].share >= GOOD_ENOUGH)
+			add_block(walk, *block, walk->stops[*block].share);
+	}
+	if (walk->path->count > MAX_PATH_STEPS)
+		walk->path->count = 0;
 }
 
 void path_find(step_list *path, const struct flow *flow, uint32_t loop,
 	       const struct block_count *counts, const double *times)
 {
-	struct evidence seen = { counts, times, loop == FLOW_NONE ? 0 : flow->loops.at[loop].header,
-				 trips_iterations(flow, loop, counts).executions };
+	struct walk walk = { flow, loop, loop == FLOW_NONE ? 0 : flow->loops.at[loop].header,
+			     .stops = allocate(flow->blocks.count + 1, sizeof(*walk.stops)), path };
 
-	for (size_t i = 0; i < flow->blocks.count; i++)
-		seen.time += flow->blocks.at[i].loop == loop ? times[i] : 0;
-	vec_for_each(index, &flow->order) {
-		const struct block *block = &flow->blocks.at[*index];
-		struct step step = { .opaque = block->loop != loop };
-
-		if (step.opaque && flow_loop_within(flow, loop, *index) == FLOW_NONE)
-			continue;
-		step.share = share_of(flow, &seen, *index);
-		for (step.instruction = block->first;
-		     step.share >= TYPICAL_SHARE && step.instruction < block->end;
-		     step.instruction++)
-			vec_push(path, step);
-		if (path->count > MAX_PATH_STEPS) {
-			path->count = 0;
-			return;
-		}
+	vec_for_each(block, &flow->order) {
+		if (flow->blocks.at[*block].loop == loop ||
+		    flow_loop_within(flow, loop, *block) != FLOW_NONE)
+			vec_push(&walk.blocks, *block);
 	}
+	find_shares(&walk, counts, times);
+	if (loop == FLOW_NONE)
+		list_blocks(&walk);
+	else
+		walk_loop(&walk);
 	dataflow_trace(path, flow, loop != FLOW_NONE);
+	vec_free(&walk.blocks);
+	free(walk.stops);
 }

@@ -27,7 +27,7 @@ static double latency_of(const struct annotation *annotation, const struct step 
 	const struct instruction *is = flow_at(&annotation->flow, step->instruction);
 	double load = measured ? stalls_latency(annotation, step->instruction) : NAN;
 
-	return is->arithmetic.latency + (is->loads ? fmax(load, L1_LATENCY) : 0);
+	return step->latency + (is->loads ? fmax(load, L1_LATENCY) : 0);
 }
 
 static void mark_chain(struct moment *moments, const step_list *path, const struct chain *chain,
@@ -59,6 +59,7 @@ static void follow(struct lag *lags, struct moment *moments, const struct annota
 		steps += step->opaque ? 0 : step->share;
 	vec_for_each(step, path) {
 		struct moment *moment = &moments[step - path->at];
+		double share = step->share * path_iterations(path);
 		double done = now, misses = annotation->instructions[step->instruction].mispredicts;
 
 		if (step->opaque)
@@ -73,10 +74,10 @@ static void follow(struct lag *lags, struct moment *moments, const struct annota
 		lags[step->instruction].follows_chain = moment->follows_chain;
 		// Later branches wait the less for what this one has waited for.
 		if (misses > 0)
-			now += step->share * (done - now + ASSUMED_PENALTY) *
+			now += share * (done - now + ASSUMED_PENALTY) *
 			       fmin(misses / annotation_executions(annotation, step->instruction),
 				    1);
-		now += step->share * pace / steps;
+		now += share * pace / steps;
 	}
 }
 

@@ -80,6 +80,9 @@ struct stride *strides_find(const step_list *path, const struct flow *flow)
 			join_array(strides, &(step_list){ passes.at + path->count, path->count },
 				   i);
 	}
+	// An instruction that is several steps of a pass goes only part of the way each time.
+	for (uint32_t i = 0; i < path->count; i++)
+		strides[i].bytes /= path->at[i].twins + 1;
 	vec_free(&passes);
 	return strides;
 }

@@ -65,13 +65,12 @@ static void warn_of_sources(const struct source_text *source)
 }
 
 static void show(const struct input *input, const struct annotate_options *options,
-		 const struct code *code, const index_list *functions)
+		 const struct code *code, struct model *model, const index_list *functions)
 {
 	json_t *json = options->input.view.json ? input_totals_json(input) : NULL;
 	size_t count = count_shown(functions, code, options);
 	struct source_text source = { input->symbols };
 	struct data_names names = { input->symbols };
-	struct model *model = model_new(&input->symbols->profile->source->origin);
 	struct page page = page_of(stdout);
 
 	if (json)
@@ -102,20 +101,21 @@ static void show(const struct input *input, const struct annotate_options *optio
 	warn_of_sources(&source);
 	if (json)
 		json_print(stdout, json);
-	model_free(model);
 	data_names_free(&names);
 	source_text_free(&source);
 }
 
 static int analyse(struct input *input, const struct annotate_options *options, struct code *code,
-		   struct error *error)
+		   struct model *model, struct error *error)
 {
 	index_list functions = { 0 };
 	struct sample sample;
 	int more;
 
-	while ((more = input_next(input, &sample, error)) > 0)
+	while ((more = input_next(input, &sample, error)) > 0) {
 		code_add(code, &sample);
+		model_count_sample(model, sample.cpu);
+	}
 	if (more)
 		return -1;
 	code_settle(code);
@@ -126,7 +126,7 @@ static int analyse(struct input *input, const struct annotate_options *options, 
 	annotation_rank(&functions, code, &input->filter, &options->functions);
 	if (!functions.count)
 		return fail(error, "no sampled function matches; 'pmuscope report' lists them");
-	show(input, options, code, &functions);
+	show(input, options, code, model, &functions);
 	vec_free(&functions);
 	return 0;
 }
@@ -135,13 +135,16 @@ static int run(void *data, char **command, struct error *error)
 {
 	const struct annotate_options *options = data;
 	struct input input;
+	struct model *model;
 	struct code *code;
 	int status;
 
 	if (input_open(&input, &options->input, SAMPLING_CODE, command, error))
 		return -1;
 	code = code_new(input.symbols);
-	status = analyse(&input, options, code, error);
+	model = model_new(&input.symbols->profile->source->origin);
+	status = analyse(&input, options, code, model, error);
+	model_free(model);
 	code_free(code);
 	return input_close(&input, status);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// What an instruction calculates, and how long that typically takes.
+// What an instruction calculates, and what kind of work that is for the core.
 #pragma once
 
-#include <stdint.h>
+#include "pmu/speed.h"
 
 enum operation {
 	OPERATION_INT_ADD, // subtractions too
@@ -32,7 +32,7 @@ struct arithmetic {
 	uint8_t operation; // an enum operation
 	uint8_t width;	   // an enum width
 	uint8_t lanes;	   // operations in one execution
-	uint8_t latency;   // in cycles, without any load
+	uint8_t work;	   // an enum work
 };
 
 // `mnemonic` is Zydis's. `vector_bits` is the size of the result's vector register, or 0.

@@ -3,12 +3,12 @@
 #include "symbols/instruction.h"
 
 #include <Zydis/Zydis.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
 // All but rbx, rsp, rbp and r12 to r15.
 #define CALL_CLOBBERS (((UINT64_C(1) << REGISTERS) - 1) & ~UINT64_C(0xf038))
-#define LOCKED_LATENCY 14
 
 struct decoded {
 	ZydisDecodedInstruction is;
@@ -65,8 +65,12 @@ static void take_register(struct instruction *out, const struct decoded *decoded
 		out->writes |= REGISTER_BIT(number);
 	if (operand->actions != ZYDIS_OPERAND_ACTION_WRITE || merges(decoded, operand))
 		out->reads |= REGISTER_BIT(number);
-	if (visible)
-		*(position ? &out->source : &out->destination) = number;
+	if (!visible || operand->reg.value == ZYDIS_REGISTER_K0)
+		return;
+	*(position ? &out->source : &out->destination) = number;
+	out->width = MAX(out->width,
+			 ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value));
+	out->merges |= operand->actions == ZYDIS_OPERAND_ACTION_WRITE && merges(decoded, operand);
 }
 
 static void take_memory(struct instruction *out, const ZydisDecodedOperand *operand)
@@ -122,7 +126,8 @@ static bool ignores_its_input(const struct instruction *out, const struct decode
 {
 	const char *name = ZydisMnemonicGetString(decoded->is.mnemonic);
 
-	return (strstr(name, "xor") || decoded->is.mnemonic == ZYDIS_MNEMONIC_SUB) &&
+	return (strstr(name, "xor") || strstr(name, "psub") || strstr(name, "pcmpeq") ||
+		strstr(name, "kxnor") || decoded->is.mnemonic == ZYDIS_MNEMONIC_SUB) &&
 	       out->source != REGISTER_NONE && !out->loads && !out->has_immediate &&
 	       (out->reads & ~REGISTER_BIT(REGISTER_MASK)) == REGISTER_BIT(out->source);
 }
@@ -192,6 +197,32 @@ static bool only_looks_like_adding(const struct instruction *out)
 	       (out->effect == EFFECT_ADDRESS && (terms < 2 || memory->base == REGISTER_SP));
 }
 
+// Moves differ by where their data goes, and divisions by their size.
+static enum work refine_work(const struct instruction *out, const ZydisDecodedInstruction *is)
+{
+	enum work work = out->arithmetic.work;
+
+	if (out->locked)
+		return WORK_LOCKED;
+	if (work == WORK_DIVIDE_32 && is->operand_width == 64)
+		return WORK_DIVIDE_64;
+	if (out->is_nop || out->stack_change ||
+	    (out->effect == EFFECT_COPY && !out->reads && !out->immediate))
+		return WORK_NONE;
+	if (is->meta.category != ZYDIS_CATEGORY_DATAXFER &&
+	    is->meta.category != ZYDIS_CATEGORY_BROADCAST)
+		return work;
+	if (out->loads || out->stores)
+		return work == WORK_SHUFFLE ? work : WORK_NONE;
+	if (out->has_immediate)
+		return work;
+	if (register_is_vector(out->destination) != register_is_vector(out->source))
+		return WORK_TRANSFER;
+	if (is->meta.category == ZYDIS_CATEGORY_BROADCAST)
+		return WORK_PERMUTE;
+	return work == WORK_SHUFFLE || out->destination == out->source ? work : WORK_NONE;
+}
+
 static void find_cost(struct instruction *out, const struct decoded *decoded)
 {
 	const ZydisDecodedInstruction *is = &decoded->is;
@@ -205,10 +236,8 @@ static void find_cost(struct instruction *out, const struct decoded *decoded)
 		out->arithmetic.operation = OPERATION_NONE;
 	out->locked = is->attributes & ZYDIS_ATTRIB_HAS_LOCK ||
 		      (is->mnemonic == ZYDIS_MNEMONIC_XCHG && out->stores);
-	if (out->locked)
-		out->arithmetic.latency = LOCKED_LATENCY;
-	else if (is->meta.category == ZYDIS_CATEGORY_DATAXFER)
-		out->arithmetic.latency = 0;
+	out->arithmetic.work = refine_work(out, is);
+	out->is_vex = is->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 	switch (is->meta.category) {
 	case ZYDIS_CATEGORY_BINARY:
 	case ZYDIS_CATEGORY_LOGICAL:
@@ -225,7 +254,7 @@ static void find_cost(struct instruction *out, const struct decoded *decoded)
 	default:
 		out->is_complex = out->arithmetic.operation == OPERATION_NONE ||
 				  out->arithmetic.width == WIDTH_X87 ||
-				  out->arithmetic.latency == 6 || out->locked;
+				  out->arithmetic.work == WORK_HORIZONTAL || out->locked;
 	}
 }
 
@@ -240,6 +269,8 @@ static void find_flow(struct instruction *out, const uint8_t *code, size_t size,
 	out->is_end = out->branch == BRANCH_JUMP || out->branch == BRANCH_INDIRECT_JUMP ||
 		      out->branch == BRANCH_RETURN || out->mnemonic == ZYDIS_MNEMONIC_UD2 ||
 		      out->mnemonic == ZYDIS_MNEMONIC_INT3;
+	if (out->branch)
+		out->arithmetic.work = WORK_BRANCH;
 	if (instruction_is_call(out))
 		out->writes = CALL_CLOBBERS;
 }

@@ -8,6 +8,7 @@
 // The general registers come first, numbered as in machine code.
 enum {
 	REGISTER_AX = 0,
+	REGISTER_DX = 2,
 	REGISTER_SP = 4,
 	REGISTER_BP = 5,
 	REGISTER_VECTOR = 16,
@@ -17,6 +18,9 @@ enum {
 	REGISTERS,
 	REGISTER_NONE = 63,
 };
+
+#define GENERAL_REGISTERS REGISTER_VECTOR
+#define VECTOR_REGISTERS (REGISTER_MASK - REGISTER_VECTOR)
 
 typedef uint64_t register_set;
 
@@ -47,6 +51,7 @@ struct instruction {
 	struct memory_operand memory;
 	struct arithmetic arithmetic;
 	uint16_t mnemonic;
+	uint16_t width; // of its widest stated register, in bits
 	uint8_t length;
 	uint8_t branch; // an enum branch_kind; BRANCH_UNKNOWN if it is none
 	uint8_t effect;
@@ -56,7 +61,9 @@ struct instruction {
 	bool loads, stores, locked;	 // through its memory operand
 	bool is_nop, is_compare, is_end; // execution never goes on from an end to the next
 	bool may_fuse;			 // with the conditional jump that follows
-	bool is_complex;		 // it may take several micro-ops
+	bool is_vex;			 // or EVEX
+	bool merges;	 // it reads its destination only to keep the part that it leaves alone
+	bool is_complex; // it may take several micro-ops
 };
 
 // What cannot be decoded becomes an end of one byte, and gives false.
@@ -68,4 +75,25 @@ char *instruction_text(const uint8_t *code, size_t size, uint64_t address, bool 
 static inline bool instruction_is_call(const struct instruction *instruction)
 {
 	return instruction->branch == BRANCH_CALL || instruction->branch == BRANCH_INDIRECT_CALL;
+}
+
+// The registers that make up its address.
+static inline register_set instruction_address_inputs(const struct instruction *instruction)
+{
+	return REGISTER_BIT(instruction->memory.base) | REGISTER_BIT(instruction->memory.index);
+}
+
+static inline register_set instruction_inputs(const struct instruction *instruction)
+{
+	return instruction->reads | instruction_address_inputs(instruction);
+}
+
+static inline bool register_is_vector(unsigned int number)
+{
+	return number >= REGISTER_VECTOR && number < REGISTER_MASK;
+}
+
+static inline bool instruction_has_vectors(const struct instruction *instruction)
+{
+	return instruction->width >= 128;
 }

@@ -2,11 +2,13 @@
 // Loop-carried dependency chains.
 #include <math.h>
 
-#include "analysis/chain.h"
+#include "analysis/estimate.h"
 #include "assembled.h"
+#include "pmu/design.h"
 #include "unit.h"
 
 // All of the code is the loop's body. Its first instruction loads with this latency, if not NaN.
+// The other latencies are Skylake's.
 static struct chain chain_of(struct flow flow, double first_latency)
 {
 	double *latencies = allocate(flow.instructions.count, sizeof(*latencies));
@@ -18,6 +20,7 @@ static struct chain chain_of(struct flow flow, double first_latency)
 		latencies[i] = i ? NAN : first_latency;
 	}
 	dataflow_trace(&path, &flow, true);
+	estimate_latencies(core_speeds_find(SKL), &flow, &path);
 	chain_find(&chain, &path, &flow, latencies);
 	free(latencies);
 	vec_free(&path);
@@ -63,7 +66,28 @@ static void chains_pass_through_memory(void **state)
 	       3, 9, 1);
 	// a[i] *= x
 	EXPECT("movsd xmm0, [rdi+rcx*8]; mulsd xmm0, xmm1; movsd [rdi+rcx*8], xmm0; inc rcx", NAN,
-	       1, 1, 1);
+	       0, 0, 0);
+	// a[i] = a[i - 3] * x
+	EXPECT("movsd xmm0, [rdi-24]; mulsd xmm0, xmm1; movsd [rdi], xmm0; add rdi, 8", NAN, 3, 3,
+	       1);
+	// The first iteration alone reads what it wrote.
+	EXPECT("movsd xmm0, [rdi]; mulsd xmm0, xmm1; movsd [rdi+rcx*8], xmm0; inc rcx", NAN, 0, 0,
+	       0);
+}
+
+static void a_load_across_two_stores_cannot_be_forwarded(void **state)
+{
+	EXPECT("mov eax, [rdi-3]; mov [rdi], eax; add rdi, 2", NAN, 2, 15, 1);
+	EXPECT("movzx eax, word ptr [rdi-1]; mov [rdi], eax; add rdi, 2", NAN, 2, 5, 1);
+}
+
+static void counters_are_no_chains(void **state)
+{
+	EXPECT("add rdi, 8; lea rsi, [rsi+rdx*2]; sub ecx, 1; inc ecx; inc ecx", NAN, 0, 0, 0);
+	EXPECT("lea rdi, [rdi+rdi*4+1]", NAN, 1, 1, 1);
+	EXPECT("add rax, [rdi]; add rdi, 8", NAN, 1, 1, 1);
+	// One in memory waits for its store.
+	EXPECT("add dword ptr [rbp-4], 1", NAN, 1, 6, 1);
 }
 
 static void clearing_a_register_breaks_a_false_dependency(void **state)
@@ -74,7 +98,9 @@ static void clearing_a_register_breaks_a_false_dependency(void **state)
 
 static void a_call_ends_what_is_known_of_its_registers(void **state)
 {
-	EXPECT("imul rax, rax; call rbp; add rbx, 1", NAN, 1, 1, 1);
+	EXPECT("imul rax, rax; call rbp; add rbx, 1", NAN, 0, 0, 0);
+	// The compiler knew that the function leaves this one alone.
+	EXPECT("imul rsi, rsi; call rbp", NAN, 1, 3, 1);
 }
 
 static void a_chain_may_take_two_iterations(void **state)
@@ -112,6 +138,8 @@ int main(void)
 		cmocka_unit_test(a_slow_load_beside_the_chain_is_not_on_it),
 		cmocka_unit_test(a_chase_takes_the_measured_latency),
 		cmocka_unit_test(chains_pass_through_memory),
+		cmocka_unit_test(a_load_across_two_stores_cannot_be_forwarded),
+		cmocka_unit_test(counters_are_no_chains),
 		cmocka_unit_test(clearing_a_register_breaks_a_false_dependency),
 		cmocka_unit_test(a_call_ends_what_is_known_of_its_registers),
 		cmocka_unit_test(a_chain_may_take_two_iterations),

@@ -55,8 +55,10 @@ def test_a_serial_decoder_and_its_twins_get_different_verdicts(vm):
         "decode": "chain", "decode_four": "parallel_chains", "count_escapes": "mispredictions",
         "checksum": "throughput"}
     serial = loops["decode"]
-    assert serial["measured"]["cycles_per_iteration"] == pytest.approx(10, rel=0.15)
-    assert serial["inferred"]["chain_cycles"] == 10
+    assert serial["measured"]["cycles_per_iteration"] == pytest.approx(9, rel=0.15)
+    # Both cores load in 4 cycles, where Skylake's table has 5.
+    assert [link["cycles"] for link in serial["inferred"]["chain"]] == [3, 1, 1, 4]
+    assert serial["inferred"]["cycles"] == pytest.approx(9, rel=0.02)
     assert [(link["text"].split()[0], link["source"]) for link in serial["inferred"]["chain"]] == [
         ("imul", "decoder.c:17"), ("shr", "decoder.c:17"), ("xor", "decoder.c:17"),
         ("mov", "decoder.c:19")]

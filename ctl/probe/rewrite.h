@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Writes what stands in for one step that is not a branch.
+#pragma once
+
+#include "probe/emit.h"
+
+struct rewriter {
+	struct emitter out;
+	const struct probe *probe;
+	enum vector_level vectors; // that the steps so far need
+	bool has_vex;		   // our own vector instructions must then be so too
+};
+
+// `fuses` says that a conditional jump follows.
+void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, bool fuses);
+void rewrite_refresh(struct rewriter *rewriter, register_set registers, bool keep_flags);
