@@ -96,12 +96,13 @@ test-install: ## As root: install, upgrade and remove in a clean Debian root, an
 		tests/vm/packages.txt
 	@/usr/bin/python3 -B -m pytest -q tests/install $(TESTS)
 
-bench: ## Compare costs with perf's: capture on the emulated CPUs, and analysis on this machine
+bench: ## Compare costs with perf's, and the loop model with this machine's CPU
 	@scripts/install-packages ctl/packages.txt tests/packages.txt tests/vm/packages.txt
 	@$(MAKE) -s -j$(JOBS) all workloads
 	@/usr/bin/python3 -B tests/bench/capture.py
 	@/usr/bin/python3 -B tests/bench/analysis.py
 	@/usr/bin/python3 -B tests/bench/live.py
+	@/usr/bin/python3 -B tests/bench/loops.py
 
 lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")
 	@scripts/lint $(FILES)
