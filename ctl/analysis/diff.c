@@ -4,7 +4,9 @@
 
 #include <math.h>
 
+#include "analysis/namesakes.h"
 #include "analysis/trigger.h"
+#include "symbols/clone.h"
 
 // The chance that two runs of one program show any significant change at all.
 #define FALSE_ALARMS 0.05
@@ -109,14 +111,21 @@ static uint32_t find_event(const struct diff_side *side, const char *name)
 	return UINT32_MAX;
 }
 
-struct pairing {
-	struct families families;
-	struct pool symbols;
-	struct table functions, totals;
+// The rows of both sides that have one event, one family and, but for clones' suffixes, one name.
+struct group {
+	uint32_t event;
+	const char *symbol;
+	namesake_list members;
 };
 
-static void add_rows(struct diff *diff, struct pairing *pairing,
-		     const struct diff_side sides[SIDES], int side)
+struct pairing {
+	struct families families;
+	VEC(struct group) groups;
+	struct table group_index, total_index;
+};
+
+static void group_rows(struct diff *diff, struct pairing *pairing,
+		       const struct diff_side sides[SIDES], int side)
 {
 	const struct profile *profile = sides[side].symbols->profile;
 	uint32_t last = UINT32_MAX, event = UINT32_MAX;
@@ -126,11 +135,10 @@ static void add_rows(struct diff *diff, struct pairing *pairing,
 		const char *name = profile->source->events.at[row->context.event].name;
 		uint32_t family =
 			family_of(&pairing->families, profile_object(profile, row->code.location));
-		const char *symbol =
-			comparable_name(&pairing->families.all.at[family], row->code.symbol);
-		uint64_t key = (uint64_t)family << 32 |
-			       pool_add(&pairing->symbols, symbol, strlen(symbol));
-		struct function_change *change;
+		struct function_change *total;
+		struct group *group;
+		uint32_t symbol;
+		char *origin;
 
 		if (row->context.event != last)
 			event = find_event(&sides[AFTER], name) == UINT32_MAX
@@ -139,14 +147,58 @@ static void add_rows(struct diff *diff, struct pairing *pairing,
 		last = row->context.event;
 		if (event == UINT32_MAX)
 			continue;
-		change = table_element(&pairing->totals, &diff->totals, event, 0,
-				       (struct function_change){ event });
-		hot_amount_add(&change->amounts[side], &row->self);
-		change = table_element(&pairing->functions, &diff->functions, key, event,
-				       (struct function_change){ event, symbol });
-		change->object = row->code.object;
-		hot_amount_add(&change->amounts[side], &row->self);
+		total = table_element(&pairing->total_index, &diff->totals, event, 0,
+				      (struct function_change){ event });
+		hot_amount_add(&total->amounts[side], &row->self);
+		origin = clone_origin(
+			comparable_name(&pairing->families.all.at[family], row->code.symbol));
+		symbol = pool_add(&diff->names, origin, strlen(origin));
+		free(origin);
+		group = table_element(&pairing->group_index, &pairing->groups,
+				      (uint64_t)family << 32 | symbol, event,
+				      (struct group){ event, pool_bytes(&diff->names, symbol) });
+		vec_push(&group->members, (struct namesake){ side, row });
 	}
+}
+
+// A function that has one name throughout keeps it, whatever that looks like.
+static const char *shown_name(const struct group *group)
+{
+	const char *first = group->members.at->row->code.symbol;
+
+	vec_for_each(member, &group->members) {
+		if (strcmp(member->row->code.symbol, first) != 0)
+			return group->symbol;
+	}
+	return strcmp(group->symbol, UNKNOWN_FUNCTION) ? first : group->symbol;
+}
+
+static void add_group(struct diff *diff, struct group *group, const struct diff_side sides[SIDES])
+{
+	bool named = strcmp(group->symbol, UNKNOWN_FUNCTION) != 0;
+	const char *symbol = shown_name(group);
+	size_t first = diff->functions.count;
+
+	if (named)
+		namesakes_mark(&group->members, sides);
+	vec_for_each(member, &group->members) {
+		const char *unit = member->mark ? pool_string(&diff->names, member->mark) : NULL;
+		struct function_change *change;
+		size_t at = first;
+
+		while (at < diff->functions.count && diff->functions.at[at].unit != unit)
+			at++;
+		change = vec_grow_to(&diff->functions, at);
+		change->event = group->event;
+		change->symbol = symbol;
+		change->object = member->row->code.object;
+		change->unit = unit;
+		hot_amount_add(&change->amounts[member->side], &member->row->self);
+		if (named && strcmp(member->row->code.symbol, symbol) != 0)
+			vec_push(&change->clones[member->side], member->row->code.symbol);
+		free(member->mark);
+	}
+	vec_free(&group->members);
 }
 
 static double growth(const struct function_change *change)
@@ -189,8 +241,10 @@ void diff_functions(struct diff *diff, const struct diff_side sides[SIDES])
 	size_t tests = 0;
 
 	survey(&pairing.families, sides);
-	add_rows(diff, &pairing, sides, BEFORE);
-	add_rows(diff, &pairing, sides, AFTER);
+	group_rows(diff, &pairing, sides, BEFORE);
+	group_rows(diff, &pairing, sides, AFTER);
+	vec_for_each(group, &pairing.groups)
+		add_group(diff, group, sides);
 	vec_for_each(change, &diff->functions)
 		tests += is_testable(change);
 	vec_for_each(change, &diff->functions)
@@ -199,13 +253,18 @@ void diff_functions(struct diff *diff, const struct diff_side sides[SIDES])
 		test_change(change, source, diff->totals.count);
 	vec_sort(&diff->functions, largest_change_first);
 	free_families(&pairing.families);
-	pool_free(&pairing.symbols);
-	table_free(&pairing.functions);
-	table_free(&pairing.totals);
+	vec_free(&pairing.groups);
+	table_free(&pairing.group_index);
+	table_free(&pairing.total_index);
 }
 
 void diff_free(struct diff *diff)
 {
+	vec_for_each(change, &diff->functions) {
+		vec_free(&change->clones[BEFORE]);
+		vec_free(&change->clones[AFTER]);
+	}
+	pool_free(&diff->names);
 	vec_free(&diff->totals);
 	vec_free(&diff->functions);
 	vec_free(&diff->sites);

@@ -18,8 +18,10 @@ struct diff_side {
 };
 
 struct function_change {
-	uint32_t event;		     // in the earlier profile
-	const char *symbol, *object; // NULL in an event's total
+	uint32_t event;			 // in the earlier profile
+	const char *symbol, *object;	 // NULL in an event's total
+	const char *unit;		 // what tells it from other functions of its name, or NULL
+	VEC(const char *) clones[SIDES]; // the compiler's copies and pieces, which are included
 	struct hot_amount amounts[SIDES];
 	double noise; // the standard error of the difference in weight
 	bool significant;
@@ -34,6 +36,7 @@ struct site_change {
 struct diff {
 	VEC(struct function_change) totals, functions;
 	VEC(struct site_change) sites;
+	struct pool names;
 };
 
 // Only events that both sides sampled, under the same name, are compared.

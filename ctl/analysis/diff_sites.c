@@ -4,6 +4,7 @@
 
 #include "analysis/diff.h"
 #include "analysis/rate.h"
+#include "symbols/clone.h"
 
 #define NOTABLE_COST 0.05
 #define MIN_RATE_CHANGE 0.01
@@ -21,6 +22,7 @@ static char *site_key(struct symbols *symbols, const struct branch_site *site,
 {
 	const struct object *object = profile_object(symbols->profile, site->location);
 	bool named = site->symbol[0] != '[';
+	char *function, *key;
 
 	if (likeness == SAME_OFFSET_AND_BUILD && object->build_id.size &&
 	    object->kind != OBJECT_KERNEL)
@@ -33,9 +35,12 @@ static char *site_key(struct symbols *symbols, const struct branch_site *site,
 				     (unsigned long long)symbols_offset(symbols, site->location));
 	if (likeness == SAME_OFFSET_AND_BUILD || !named)
 		return NULL;
-	return format_string("%s %d %d", site->symbol, site->kind,
-			     likeness == SAME_LINE ? symbols_line(symbols, site->location).number
-						   : 0);
+	function = clone_origin(site->symbol);
+	key = format_string("%s %d %d", function, site->kind,
+			    likeness == SAME_LINE ? symbols_line(symbols, site->location).number
+						  : 0);
+	free(function);
+	return key;
 }
 
 // Pairs the sites that are alone with their key on both sides.

@@ -24,6 +24,14 @@ static struct figure relative_change(const struct function_change *change)
 	return figure;
 }
 
+static char *remark_on(const struct function_change *change)
+{
+	bool cloned = change->clones[BEFORE].count || change->clones[AFTER].count;
+
+	return format_string("%s%s%s", change->unit ? ", from " : "", change->unit ?: "",
+			     cloned ? ", with its clones" : "");
+}
+
 static void print_functions(const struct page *page, const struct diff *diff,
 			    const struct diff_side sides[SIDES],
 			    const struct function_change *total, size_t limit)
@@ -48,13 +56,18 @@ static void print_functions(const struct page *page, const struct diff *diff,
 	page_line(page, "%s", "");
 	page_line(page, "  %9s %9s %7s %9s  Function", "Before", "After", "Change", "Noise");
 	vec_for_each(change, &diff->functions) {
+		char *remark;
+
 		if (change->event != total->event || !limit)
 			continue;
 		limit--;
-		page_line(page, "%c %9s %9s %7s %9s  %s in %s", change->significant ? '*' : ' ',
+		remark = remark_on(change);
+		page_line(page, "%c %9s %9s %7s %9s  %s in %s%s", change->significant ? '*' : ' ',
 			  figure(change->amounts[BEFORE].weight).text,
 			  figure(change->amounts[AFTER].weight).text, relative_change(change).text,
-			  figure(Z_95 * change->noise).text, change->symbol, change->object);
+			  figure(Z_95 * change->noise).text, change->symbol, change->object,
+			  remark);
+		free(remark);
 	}
 }
 
@@ -96,10 +109,15 @@ void diff_print(const struct page *page, const struct diff *diff,
 	}
 }
 
-static json_t *amount_json(const struct hot_amount *amount)
+static json_t *side_json(const struct function_change *change, int side)
 {
-	return json_pack("{sI sf}", "samples", (json_int_t)amount->samples, "estimate",
-			 amount->weight);
+	const struct hot_amount *amount = &change->amounts[side];
+	json_t *clones = change->clones[side].count ? json_array() : NULL;
+
+	vec_for_each(clone, &change->clones[side])
+		json_array_append_new(clones, json_text(*clone));
+	return json_pack("{sI sf so*}", "samples", (json_int_t)amount->samples, "estimate",
+			 amount->weight, "clones", clones);
 }
 
 static json_t *function_json(const struct function_change *change,
@@ -107,14 +125,14 @@ static json_t *function_json(const struct function_change *change,
 {
 	json_t *entry = json_pack(
 		"{so so so sf sf sb}", "event", json_text(event_of(sides, change->event)->name),
-		"before", amount_json(&change->amounts[BEFORE]), "after",
-		amount_json(&change->amounts[AFTER]), "change",
+		"before", side_json(change, BEFORE), "after", side_json(change, AFTER), "change",
 		change->amounts[AFTER].weight - change->amounts[BEFORE].weight, "noise",
 		Z_95 * change->noise, "significant", change->significant);
 
 	if (change->symbol) {
 		json_object_set_new(entry, "symbol", json_text(change->symbol));
 		json_object_set_new(entry, "object", json_text(change->object));
+		json_object_set_new(entry, "unit", json_text(change->unit));
 	}
 	return entry;
 }

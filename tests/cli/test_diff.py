@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from cli.recording import Branch, Event, Recording, compile_program, taken_branches
+from cli.recording import Branch, Event, Recording, compile_program, output_of, taken_branches
 
 NAMES = [f"f{n}" for n in range(40)]
 SOURCE = "".join(f"int {name}(int (*g)(void)) {{ return g() + {n + 1}; }}\n"
@@ -98,6 +98,78 @@ def test_branch_sites_are_paired_across_builds(diff, builds):
     assert [(site["symbol"], site["source"], site["significant"]) for site in sites] == [
         ("f0", "new.c:4", True), ("f2", "old.c:3", True), ("f1", "new.c:5", False)]
     assert re.search(r"^\* +\d\d% +not seen +old.c:3", diff(before, after).stdout, re.M)
+
+
+def functions_named(*names):
+    return "".join(f'int f{n}(int (*g)(void)) __asm__("{name}");\n'
+                   f"int f{n}(int (*g)(void)) {{ return g() + {n + 1}; }}\n"
+                   for n, name in enumerate(names)) + "int main(void) { return 0; }\n"
+
+
+def pairs(result):
+    return sorted((row["symbol"], row["unit"] or "", row["before"]["samples"],
+                   row["after"]["samples"]) for row in result["rows"])
+
+
+@pytest.mark.parametrize("flags", [[], ["-g0"]])
+def test_clones_are_their_function(diff, tmp_path, flags):
+    before = {"work": 300, "work2": 50, "work._omp_fn.0": 20, "step.llvm.123": 40, "pkg.cold": 9,
+              "_Z4scanPc": 70}
+    after = {"work.constprop.0.isra.0": 200, "work.part.1": 90, "work.cold": 10, "work2": 50,
+             "work._omp_fn.0": 20, "step.llvm.456": 40, "pkg.cold": 9, "_Z4scanPc.isra.0": 70}
+    sides = []
+    for name, counts in ("old", before), ("new", after):
+        binary = compile_program(tmp_path / name, functions_named(*counts), flags)
+        addresses = dict(line.split()[2::-2] for line in output_of("nm", binary.path).splitlines()
+                         if " T " in line)
+        sides.append(Recording())
+        sides[-1].load(binary)
+        for symbol, count in counts.items():
+            sides[-1].sample(binary.base + int(addresses[symbol], 16), count=count)
+    result = diff(*sides, "--json")
+    assert pairs(result) == [
+        ("pkg.cold", "", 9, 9), ("scan(char*)", "", 70, 70), ("step", "", 40, 40),
+        ("work", "", 300, 300), ("work._omp_fn.0", "", 20, 20), ("work2", "", 50, 50)]
+    [work] = [row for row in result["rows"] if row["symbol"] == "work"]
+    assert work["after"]["clones"] == ["work.constprop.0.isra.0", "work.part.1", "work.cold"]
+    assert "work in new, with its clones" in diff(*sides).stdout
+
+
+@pytest.mark.parametrize("flags, expected", [
+    (["-g"], [("one/unit.c", 400, 100), ("two/unit.c", 100, 400)]),
+    (["-g0", "-flto", "-flto-partition=max"], [("lto_priv.0", 400, 100), ("lto_priv.1", 100, 400)]),
+    (["-g0"], [("", 500, 500)]),
+])
+def test_static_functions_of_one_name_stay_apart_where_they_can_be_told(diff, tmp_path, flags,
+                                                                        expected):
+    sides = []
+    for build, counts in ("old", (400, 100)), ("new", (100, 400)):
+        units = [tmp_path / f"{build}-tree" / name / "unit.c" for name in ("one", "two")]
+        for n, unit in enumerate(units):
+            unit.parent.mkdir(parents=True)
+            unit.write_text(f"static __attribute__((noipa)) int init(int n) {{ return n / {n + 7}; }}\n"
+                            f"int {unit.parent.name}(int n) {{ return init(n) + 1; }}\n")
+        binary = compile_program(tmp_path / build, "int one(int), two(int);\n"
+                                 "int main(int n) { return one(n) + two(n); }", [*units, *flags])
+        starts = re.findall(r"^(\w+) [tT] init", output_of("nm", binary.path), re.M)
+        sides.append(Recording())
+        sides[-1].load(binary)
+        for start, count in zip(starts, counts, strict=True):
+            sides[-1].sample(binary.base + int(start, 16), count=count)
+    assert pairs(diff(*sides, "--json")) == [("init", *row) for row in expected]
+
+
+def test_branch_sites_follow_a_function_into_its_clone(diff, tmp_path):
+    sides = []
+    for build, name in ("old", "work"), ("new", "work.isra.0"):
+        binary = compile_program(tmp_path / build, functions_named(name))
+        sides.append(Recording(taken_branches()))
+        sides[-1].load(binary)
+        for n in range(400):
+            sides[-1].sample(binary.start,
+                             branches=[Branch(binary.at(name, "call"), binary.start, n % 2 == 0)])
+    [site] = diff(*sides, "--json")["sites"]
+    assert site["before"] and site["after"] and not site["significant"]
 
 
 def test_what_cannot_be_compared_is_refused(diff, builds):
