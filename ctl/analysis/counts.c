@@ -83,7 +83,9 @@ static void measure_cpus(struct counts *counts, struct interval *interval,
 void counts_measure(struct counts *counts, const snapshot_list *cpus, uint64_t start_ns,
 		    uint64_t from_ns, uint64_t to_ns)
 {
+	const struct value *busy = &counts->total.metrics.value[METRIC_CPUS_BUSY];
 	struct interval interval;
+	struct downtime downtime;
 
 	counts->time = (double)(to_ns - start_ns) / NS_PER_SECOND;
 	counts->seconds = (double)(to_ns - from_ns) / NS_PER_SECOND;
@@ -92,6 +94,10 @@ void counts_measure(struct counts *counts, const snapshot_list *cpus, uint64_t s
 	interval_init(&interval, counts->plan, from_ns, to_ns);
 	gather(&interval, cpus, NULL);
 	fill_row(&counts->total, counts, &interval);
+	downtime = downtime_between(&counts->downtime_before, counts->downtime_after,
+				    to_ns - from_ns, busy->number);
+	if (!busy->unavailable)
+		verdict_allow_for_downtime(&counts->total.metrics.verdict, &downtime);
 	measure_kinds(counts, &interval, cpus);
 	if (counts->per_cpu)
 		measure_cpus(counts, &interval, cpus);

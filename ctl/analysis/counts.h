@@ -32,7 +32,8 @@ struct counts {
 	name_list labels;  // of the events
 	domain_list domains;
 	bool per_cpu;
-	bool bare_cpus; // their rows need no metrics
+	bool bare_cpus;					 // their rows need no metrics
+	struct downtime downtime_before, downtime_after; // at the two ends of the span
 
 	double time, seconds; // the span's end since the start, and its length
 	struct counts_row total;

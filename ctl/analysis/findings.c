@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Looks through the tallies for what stands out.
+// Looks through the tallies for what stands out. A figure that mixes events is given only where the
+// recording shows that they count the same code over the same time.
 #include "analysis/findings.h"
 
 #include <math.h>
@@ -9,37 +10,8 @@
 // A function's hottest line is worth loading debug information for from this share on.
 #define LINE_WORTHY_SHARE 0.15
 #define MIN_SAMPLES 100
-#define MAX_PARTS 14
-
-// A function belongs to the first activity with a part that occurs in its symbol.
-static const struct {
-	struct activity activity;
-	bool kernel;
-	const char *parts[MAX_PARTS];
-} activities[] = {
-	{ { "waiting idle", "the CPUs had nothing to run, so look at I/O and locks" },
-	  true,
-	  { "_idle", "safe_halt", "mwait" } },
-	{ { "taking page faults", "reuse memory, or use huge pages" },
-	  true,
-	  { "_fault", "clear_page", "anonymous_page", "map_pages" } },
-	{ { "contending for locks", "share less between threads" },
-	  true,
-	  { "_lock_slowpath", "futex_", "osq_lock" } },
-	{ { "contending for locks", "share less between threads" },
-	  false,
-	  { "pthread_mutex_", "pthread_spin_", "pthread_rwlock_", "lll_lock_" } },
-	{ { "allocating and freeing memory", "allocate less often, or from a pool" },
-	  false,
-	  { "malloc", "calloc", "realloc", "_int_free", "cfree", "unlink_chunk", "_Znwm", "_Znam",
-	    "_ZdlPv" } },
-	{ { "copying and clearing memory", "copy less, or in smaller pieces" },
-	  false,
-	  { "memcpy", "memmove", "memset" } },
-	{ { "linking at start-up", "start fewer processes, or link statically" },
-	  false,
-	  { "_dl_relocate", "_dl_lookup", "do_lookup_x" } },
-};
+#define AMD_OPS 0xc1
+#define INTEL_REF_CYCLES 0x300
 
 struct sum {
 	uint32_t id, event;
@@ -84,22 +56,10 @@ static struct hot_amount total_of(const struct sums *sums, uint32_t event)
 	return total;
 }
 
-static size_t activity_of(const char *symbol, bool kernel)
-{
-	for (size_t i = 0; symbol && i < ARRAY_SIZE(activities); i++) {
-		for (const char *const *part = activities[i].parts; *part; part++) {
-			if (activities[i].kernel == kernel && strstr(symbol, *part))
-				return i;
-		}
-	}
-	return ARRAY_SIZE(activities);
-}
-
 static void survey_functions(struct findings *findings, const struct sums *functions,
 			     struct symbols *symbols, double total)
 {
 	const struct objects *all = &symbols->profile->tasks.objects;
-	double shares[ARRAY_SIZE(activities) + 1] = { 0 };
 	struct sums objects = { 0 };
 	size_t named = 0;
 
@@ -111,16 +71,10 @@ static void survey_functions(struct findings *findings, const struct sums *funct
 		if (sum->event != findings->event)
 			continue;
 		add_to(&objects, function->object, 0, &sum->amount);
-		shares[activity_of(function->symbol, kernel)] += share;
 		findings->kernel_share += kernel ? share : 0;
 		findings->top_ten_share += named++ < 10 ? share : 0;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(activities); i++) {
-		if (shares[i] > findings->activity_share) {
-			findings->activity = &activities[i].activity;
-			findings->activity_share = shares[i];
-		}
-	}
+	findings->kernel_share -= findings->activities.shares[ACTIVITY_IDLE];
 	rank(&objects);
 	if (objects.all.count) {
 		findings->hottest_object = all->all.at[objects.all.at->id].name;
@@ -173,6 +127,25 @@ static enum trigger trigger_at(const struct source *source, uint32_t event)
 	return trigger_of(&source->events.at[event], &source->origin);
 }
 
+static bool is_generic(const struct source_event *event, uint32_t code)
+{
+	return event->attr.type == PERF_TYPE_HARDWARE && (uint32_t)event->attr.config == code;
+}
+
+// AMD's micro-ops are no instructions, and reference cycles do not follow the clock.
+static bool give_ipc(const struct source *source, uint32_t instructions, uint32_t cycles)
+{
+	const struct source_event *above = &source->events.at[instructions];
+	const struct source_event *below = &source->events.at[cycles];
+
+	return trigger_at(source, instructions) == TRIGGER_INSTRUCTIONS &&
+	       trigger_at(source, cycles) == TRIGGER_CYCLES && !event_is_ibs_op(above) &&
+	       (above->attr.config & UINT8_MAX) != AMD_OPS &&
+	       !is_generic(below, PERF_COUNT_HW_REF_CPU_CYCLES) &&
+	       !(below->attr.type == PERF_TYPE_RAW && below->attr.config == INTEL_REF_CYCLES) &&
+	       source->events.count <= MAX_SIMULTANEOUS_EVENTS;
+}
+
 static void compare_events(struct findings *findings, const struct sums *functions,
 			   struct symbols *symbols, const struct sum *hottest)
 {
@@ -183,9 +156,9 @@ static void compare_events(struct findings *findings, const struct sums *functio
 		enum trigger trigger = trigger_at(source, sum->event);
 		bool solid = sum->amount.samples >= MIN_SAMPLES;
 
-		if (trigger == TRIGGER_INSTRUCTIONS && sum->id == hottest->id && solid &&
-		    trigger_at(source, hottest->event) == TRIGGER_CYCLES && isnan(findings->ipc) &&
-		    !event_is_ibs_op(&source->events.at[sum->event]) && source->events.count <= 4)
+		if (sum->id == hottest->id && solid && hottest->amount.samples >= MIN_SAMPLES &&
+		    isnan(findings->ipc) && !findings->rivalled &&
+		    !profile_lost(symbols->profile) && give_ipc(source, sum->event, hottest->event))
 			findings->ipc = sum->amount.weight / hottest->amount.weight;
 		if (!seen[sum->event] && sum->event != hottest->event &&
 		    trigger <= TRIGGER_MISPREDICTS && solid && symbols->functions.at[sum->id].end)
@@ -208,8 +181,33 @@ static const struct sum *choose_hottest(const struct sums *functions, const stru
 	return functions->all.at;
 }
 
+static bool has_rival(const struct sums *functions, const struct source *source, uint32_t event)
+{
+	vec_for_each(sum, &functions->all) {
+		if (sum->event != event && trigger_is_time(trigger_at(source, sum->event)))
+			return true;
+	}
+	return false;
+}
+
+// The totals are the whole recording's, and a trigger that favours mispredictions would skew them.
+static void rate_branches(struct findings *findings, const struct profile *profile)
+{
+	const struct profile_totals *totals = &profile->totals;
+	const struct source_event *event = &profile->source->events.at[findings->event];
+	uint64_t judged = totals->mispredicted + totals->predicted;
+
+	if (judged < MIN_SAMPLES || !totals->predicted || findings->samples != totals->samples ||
+	    trigger_at(profile->source, findings->event) <= TRIGGER_MISPREDICTS)
+		return;
+	findings->mispredicted_share = (double)totals->mispredicted / (double)judged;
+	findings->some_branches = event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+				  !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY);
+}
+
 static void conclude(struct findings *findings, const struct hotspots *hotspots,
-		     const struct sums *functions, struct symbols *symbols)
+		     const struct sums *functions, struct symbols *symbols,
+		     const struct filter *filter)
 {
 	const struct profile *profile = symbols->profile;
 	const struct sum *hottest = choose_hottest(functions, profile->source);
@@ -221,14 +219,13 @@ static void conclude(struct findings *findings, const struct hotspots *hotspots,
 	findings->function = function->end ? symbols_name(symbols, hottest->id) : NULL;
 	findings->object = profile->tasks.objects.all.at[function->object].name;
 	findings->function_share = hottest->amount.weight / total.weight;
+	findings->rivalled = has_rival(functions, profile->source, hottest->event);
+	activities_find(&findings->activities, hotspots, symbols, filter, hottest->event);
 	survey_functions(findings, functions, symbols, total.weight);
 	compare_events(findings, functions, symbols, hottest);
 	if (findings->function && findings->function_share >= LINE_WORTHY_SHARE)
 		find_line(findings, hotspots, symbols, hottest);
-	if (profile->totals.mispredicted && total.samples == profile->totals.samples &&
-	    trigger_at(profile->source, hottest->event) > TRIGGER_MISPREDICTS)
-		findings->mispredicted_share = (double)profile->totals.mispredicted /
-					       (double)profile->totals.branch_records;
+	rate_branches(findings, profile);
 }
 
 bool findings_gather(struct findings *findings, const struct hotspots *hotspots,
@@ -246,7 +243,7 @@ bool findings_gather(struct findings *findings, const struct hotspots *hotspots,
 	}
 	rank(&functions);
 	if (functions.all.count)
-		conclude(findings, hotspots, &functions, symbols);
+		conclude(findings, hotspots, &functions, symbols, filter);
 	vec_free(&functions.all);
 	return findings->samples;
 }

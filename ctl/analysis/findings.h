@@ -2,17 +2,13 @@
 // What a profile says about where a program spends itself and what limits it, as figures.
 #pragma once
 
-#include "analysis/hot_table.h"
-
-// A kind of work that the names of functions give away.
-struct activity {
-	const char *name;
-	const char *cure;
-};
+#include "analysis/activities.h"
 
 // Shares are from 0 to 1, and NaN if the recording cannot tell.
 struct findings {
 	uint32_t event; // the one that is nearest to time
+	bool rivalled;	// another stands for time too, as on a hybrid CPU
+	bool filtered;	// shares are of some samples only; the caller sets this
 	uint64_t samples;
 	const char *function, *object; // the hottest, or NULL if it has no name, and where it is
 	double function_share, top_ten_share;
@@ -20,11 +16,11 @@ struct findings {
 	const char *inlined; // the inlined function that holds that line, or NULL
 	double line_share;   // of the function
 	const char *hottest_object;
-	double object_share, kernel_share;
-	const struct activity *activity; // the largest, or NULL
-	double activity_share;
+	double object_share, kernel_share; // the latter without idling
+	struct activities activities;
 	double ipc;		   // of the hottest function
-	double mispredicted_share; // of the recorded branches
+	double mispredicted_share; // of the recorded branches, all of which were taken
+	bool some_branches;	   // only some kinds were recorded
 	// For each other event, where it happens most.
 	VEC(struct other_event {
 		uint32_t event;

@@ -46,7 +46,7 @@ static void complete_reading(struct reading *reading, struct pool *texts)
 	struct metrics *metrics = &reading->metrics;
 
 	keep(texts, &metrics->verdict.words);
-	keep(texts, &metrics->verdict.detail);
+	keep(texts, &metrics->verdict.second.words);
 	for (int metric = 0; metric < METRICS; metric++)
 		keep(texts, &metrics->value[metric].unavailable);
 

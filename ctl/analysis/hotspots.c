@@ -78,6 +78,7 @@ void hotspots_add_as(struct hotspots *hotspots, const struct sample *sample, uin
 	struct hot_tally *tally = tally_of(hotspots, context, place);
 	double period = (double)weight;
 
+	tally->tid = !tally->amount.samples || tally->tid == sample->tid ? sample->tid : -1;
 	hot_amount_add(&tally->amount, &(struct hot_amount){ 1, period, period * period });
 }
 

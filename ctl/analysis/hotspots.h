@@ -43,6 +43,7 @@ struct hot_tally {
 	uint32_t context;
 	uint32_t place; // a location or, with stacks, an item of `stacks`
 	struct hot_amount amount;
+	int32_t tid; // or -1 if there were several
 };
 
 // Set the first five fields, and leave the rest 0.

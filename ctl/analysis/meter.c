@@ -24,6 +24,7 @@ struct meter {
 	domain_list domains;
 	uint64_t from_ns, to_ns;
 	struct pmuscope_tally tally;
+	struct downtime downtime;
 	struct interval interval;
 };
 
@@ -95,7 +96,8 @@ static void mark_offline(struct metrics *metrics)
 {
 	const char *reason = "the CPU is offline";
 
-	*metrics = (struct metrics){ .verdict = { BOTTLENECK_NONE, "offline", reason },
+	*metrics = (struct metrics){ .verdict = verdict_without_cause(BOTTLENECK_NONE, "offline",
+								      reason),
 				     .coverage = NAN };
 	for (int i = 0; i < METRICS; i++)
 		metrics->value[i].unavailable = reason;
@@ -145,6 +147,19 @@ static double read_totals(struct meter *meter, struct frame *frame)
 	return busy;
 }
 
+static void read_downtime(struct meter *meter, struct frame *frame, double busy)
+{
+	struct downtime now = session_downtime(meter->session);
+	struct downtime downtime =
+		downtime_between(&meter->downtime, now, meter->to_ns - meter->from_ns, busy);
+
+	vec_for_each(total, &frame->totals) {
+		if (reading_has(total, METRIC_CPUS_BUSY))
+			verdict_allow_for_downtime(&total->metrics.verdict, &downtime);
+	}
+	meter->downtime = now;
+}
+
 static void read_domains(struct meter *meter, struct frame *frame)
 {
 	if (meter->plan->uncore.count && !meter->domains.count)
@@ -181,11 +196,15 @@ static void read_tally(struct meter *meter, struct frame *frame, double busy)
 
 void meter_read(struct meter *meter, struct frame *frame, bool running)
 {
+	double busy;
+
 	take_snapshots(meter, &frame->health, running);
 	frame->length = (double)(meter->to_ns - meter->from_ns) / NS_PER_SECOND;
 	frame->time += frame->length;
 	read_cpus(meter, frame, running);
-	read_tally(meter, frame, read_totals(meter, frame));
+	busy = read_totals(meter, frame);
+	read_downtime(meter, frame, busy);
+	read_tally(meter, frame, busy);
 	read_domains(meter, frame);
 	frame_complete(frame);
 }

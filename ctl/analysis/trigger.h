@@ -4,6 +4,9 @@
 
 #include "profile/source.h"
 
+// More events than this may have taken turns on the counters, unknown to the recording.
+#define MAX_SIMULTANEOUS_EVENTS 4
+
 // From the worst for measuring branches to the best.
 enum trigger {
 	TRIGGER_OTHER,

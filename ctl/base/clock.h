@@ -21,3 +21,9 @@ static inline uint64_t clock_ns(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return timespec_ns(&now);
 }
+
+// This process's CPU time.
+static inline uint64_t clock_own_ns(void)
+{
+	return (uint64_t)clock() * (NS_PER_SECOND / CLOCKS_PER_SEC);
+}

@@ -280,7 +280,8 @@ enum capture_event capture_wait(struct capture *capture, uint64_t deadline_ns, i
 				struct error *error)
 {
 	struct pollfd *watched = capture->watched.at;
-	uint64_t now = clock_ns(), until = MIN(deadline_ns, capture->end_ns);
+	uint64_t look_ns = session_look(capture->session);
+	uint64_t now = clock_ns(), until = MIN(MIN(deadline_ns, look_ns), capture->end_ns);
 	uint64_t wait = until > now ? until - now : 0;
 	struct timespec timeout = { (time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND) };
 	int ready = 0;

@@ -20,7 +20,7 @@ extern const struct option_spec target_option_specs[];
 enum capture_event {
 	CAPTURE_FAILED = -1,
 	CAPTURE_ENDED, // the target ended, time ran out or a signal asked; the session is stopped
-	CAPTURE_DEADLINE, // also returned early when a signal handler ran, so check the clock
+	CAPTURE_DEADLINE, // may also be returned early, so check the clock
 	CAPTURE_RECORDS,  // drain the session's source
 	CAPTURE_INPUT,
 };

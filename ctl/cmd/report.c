@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // `pmuscope report`: where the samples fell, and who called that.
+#include "analysis/gaps.h"
 #include "analysis/stack.h"
 #include "cmd/breakdown.h"
 #include "cmd/commands.h"
@@ -42,49 +43,65 @@ static const struct option_spec specs[] = {
 };
 
 static int tally(struct input *input, const struct report_options *options,
-		 struct hotspots *hotspots, struct error *error)
+		 struct hotspots *hotspots, struct gaps *gaps, struct error *error)
 {
 	struct sample sample;
 	int more;
 
 	while ((more = breakdown_next(input, hotspots, options->graph != GRAPH_NONE, &sample,
 				      error)) > 0)
-		continue;
+		gaps_add(gaps, input->profile->source, &sample);
 	if (!more && options->graph > GRAPH_NONE && !source_has_stacks(input->profile->source))
 		return fail(error, "%s holds no call stacks; record it with -g", input->name);
 	return more;
 }
 
-static bool measure(const struct input *input, struct metrics *metrics)
+// A capture's own account is of all that it covered. On some CPUs only, a gap may be a move.
+static struct downtime find_downtime(const struct input *input, const struct gaps *gaps)
 {
-	struct interval interval;
+	const struct profile *profile = input->profile;
 
-	if (!input_counts(input, &interval))
-		return false;
-	metrics_compute(&interval, metrics);
-	return true;
+	if (input->filter.cpus)
+		return (struct downtime){ 0 };
+	if (profile->has_downtime && input->admitted == profile->totals.samples)
+		return profile->downtime;
+	return gaps_downtime(gaps, profile);
 }
 
-static char *summarise(const struct input *input, const struct hotspots *hotspots,
-		       const struct metrics *metrics)
+static void measure(struct summary *summary, const struct input *input, bool counted,
+		    const struct hotspots *hotspots, const struct gaps *gaps)
+{
+	struct downtime downtime = find_downtime(input, gaps);
+	struct interval interval;
+
+	summary->measured = counted && input_counts(input, &interval);
+	if (summary->measured)
+		metrics_compute(&interval, &summary->metrics);
+	if (verdict_allow_for_downtime(&summary->metrics.verdict, &downtime) && !downtime.looks)
+		summary->sampled_waits = activities_waits(hotspots, input->symbols);
+}
+
+static char *summarise(struct summary summary, const struct input *input,
+		       const struct hotspots *hotspots)
 {
 	struct findings findings;
 	char *text;
 
 	if (findings_gather(&findings, hotspots, input->symbols, &input->filter))
-		text = summary_text(&findings, metrics, input->profile->source);
-	else if (input->admitted)
-		text = copy_string(
-			"No sample fell in those objects; --by object lists the others.");
-	else
-		text = copy_string(
-			"There are no samples: run for longer, or sample more often with -F.");
+		summary.findings = &findings;
+	findings.filtered =
+		input->admitted < input->profile->totals.samples || input->filter.objects.count;
+	summary.absence =
+		input->admitted
+			? "No sample fell in those objects; --by object lists the others."
+			: "There are no samples: run for longer, or sample more often with -F.";
+	text = summary_text(&summary);
 	findings_free(&findings);
 	return text;
 }
 
 static void show(const struct input *input, const struct report_options *options,
-		 const struct hotspots *hotspots)
+		 const struct hotspots *hotspots, const struct gaps *gaps)
 {
 	struct hot_request request = { hotspots->by, options->breakdown.inlined,
 				       options->graph == GRAPH_CALLEES, .filter = &input->filter };
@@ -97,18 +114,21 @@ static void show(const struct input *input, const struct report_options *options
 					    hotspots->with_stacks ? GRAPH_ROWS : FLAT_ROWS),
 				 &options->breakdown.functions };
 	struct page page = page_of(stdout);
-	struct metrics metrics;
-	bool measured = options->input.sampling.metrics && measure(input, &metrics);
-	char *summary = summarise(input, hotspots, measured ? &metrics : NULL);
+	struct summary facts = { input->profile->source };
+	const struct verdict *verdict = &facts.metrics.verdict;
+	char *summary;
 
+	measure(&facts, input, options->input.sampling.metrics, hotspots, gaps);
+	summary = summarise(facts, input, hotspots);
 	hot_table_build(&table, hotspots, input->symbols, &request);
 	if (options->input.view.json) {
 		json_t *json = input_totals_json(input);
 
 		json_object_set_new(json, "summary", json_text(summary));
-		json_object_set_new(
-			json, "bottleneck",
-			json_text(measured ? bottleneck_key(metrics.verdict.bottleneck) : NULL));
+		json_object_set_new(json, "bottleneck",
+				    json_text(bottleneck_key(verdict->bottleneck)));
+		json_object_set_new(json, "second_bottleneck",
+				    json_text(bottleneck_key(verdict->second.bottleneck)));
 		input_warn(input, json);
 		hotspots_add_json(json, &view);
 		json_print(stdout, json);
@@ -126,6 +146,7 @@ static int run(void *data, char **command, struct error *error)
 {
 	struct report_options *options = data;
 	struct hotspots hotspots = breakdown_hotspots(&options->breakdown, BY_FUNCTION);
+	struct gaps gaps = { 0 };
 	struct input input;
 	int status;
 
@@ -134,9 +155,9 @@ static int run(void *data, char **command, struct error *error)
 	options->input.sampling.callchains = options->graph > GRAPH_NONE;
 	if (input_open(&input, &options->input, SAMPLING_TIME, command, error))
 		return -1;
-	status = tally(&input, options, &hotspots, error);
+	status = tally(&input, options, &hotspots, &gaps, error);
 	if (!status)
-		show(&input, options, &hotspots);
+		show(&input, options, &hotspots, &gaps);
 	hotspots_free(&hotspots);
 	return input_close(&input, status);
 }

@@ -139,6 +139,8 @@ static int print_span(struct stat_run *run, const struct session *session, uint6
 		stopped_ns = MAX(stopped_ns, cpu->after.time_ns);
 	}
 	end_ns = end_ns ? end_ns : stopped_ns;
+	run->counts.downtime_before = run->counts.downtime_after;
+	run->counts.downtime_after = session_downtime(session);
 	counts_measure(&run->counts, &run->cpus, session_start_ns(session), run->printed_ns,
 		       end_ns);
 	run->printed_ns = end_ns;

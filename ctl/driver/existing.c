@@ -114,14 +114,19 @@ static DIR *open_threads(pid_t pid)
 	return opendir(path);
 }
 
+void existing_threads_of(pid_list *threads, pid_t pid)
+{
+	DIR *folder = open_threads(pid);
+
+	for (pid_t tid; (tid = next_task(folder));)
+		vec_push(threads, tid);
+}
+
 void existing_threads(pid_list *threads, const struct table *family)
 {
 	for (size_t i = 0; i < family->room; i++) {
-		DIR *folder =
-			family->slots[i].stored ? open_threads((pid_t)family->slots[i].key) : NULL;
-
-		for (pid_t tid; (tid = next_task(folder));)
-			vec_push(threads, tid);
+		if (family->slots[i].stored)
+			existing_threads_of(threads, (pid_t)family->slots[i].key);
 	}
 }
 

@@ -29,6 +29,7 @@ struct description {
 void existing_family(struct table *family, const pid_t *tasks, size_t count);
 // Appends every thread of the processes in `family`.
 void existing_threads(pid_list *threads, const struct table *family);
+void existing_threads_of(pid_list *threads, pid_t pid);
 // The threads and mappings of the processes in `family`, or of all if that is NULL.
 void existing_processes(const struct description *into, const struct table *family);
 // The kernel and its modules, if the caller may know their addresses.

@@ -11,10 +11,12 @@
 
 #include "base/clock.h"
 #include "driver/listeners.h"
+#include "driver/lookout.h"
 #include "driver/request.h"
 #include "driver/sideband.h"
 #include "driver/sizing.h"
 #include "driver/timer_pages.h"
+#include "profile/downtime_record.h"
 
 // How long after a tick to look for its counts, and how long to wait for a CPU that is late.
 #define PUBLISH_MARGIN_NS (200 * NS_PER_US)
@@ -40,6 +42,9 @@ struct session {
 	uint64_t own_ns; // this process's CPU time: at the start, and from the stop on since then
 	struct ring *rings; // by CPU
 	struct sideband *sideband;
+	struct lookout lookout;
+	bool some_cpus;			// so that a thread may run unseen
+	struct downtime_record closing; // all zeros until it is handed out
 	// A drain gives the side band, each CPU's ring and the end of the round, a read each.
 	enum {
 		DRAIN_IDLE,
@@ -130,6 +135,16 @@ static int read_records(struct source *source, struct record_run *run, struct er
 		if (run->size)
 			return 1;
 	}
+	if (session->sideband && session->stop_ns && !session->closing.header.size) {
+		session->closing = (struct downtime_record){
+			{ DOWNTIME_RECORD, 0, sizeof(session->closing) },
+			DOWNTIME_RECORD_TYPE,
+			plan_sample_id(0),
+			session_downtime(session),
+		};
+		*run = (struct record_run){ &session->closing, sizeof(session->closing) };
+		return 1;
+	}
 	session->drain = DRAIN_IDLE;
 	return 0;
 }
@@ -209,6 +224,7 @@ struct session *session_open(const struct plan *plan, const struct session_scope
 	struct session *session = allocate(1, sizeof(*session));
 
 	session->scope = *scope;
+	session->some_cpus = cpuset_count(&scope->cpus);
 	session->device = session->epoll = -1;
 	session->source.live = true;
 	session->source.read = read_records;
@@ -217,11 +233,6 @@ struct session *session_open(const struct plan *plan, const struct session_scope
 		return session;
 	session_close(session);
 	return NULL;
-}
-
-static uint64_t own_time_ns(void)
-{
-	return (uint64_t)clock() * (NS_PER_SECOND / CLOCKS_PER_SEC);
 }
 
 int session_start(struct session *session, struct error *error)
@@ -235,7 +246,9 @@ int session_start(struct session *session, struct error *error)
 			: session->rings[cpuset_next(&session->scope.cpus, 0)].page->epoch_ns;
 	if (session->sideband)
 		sideband_start(session->sideband);
-	session->own_ns = own_time_ns();
+	lookout_start(&session->lookout, session->scope.pids.at, session->scope.pids.count,
+		      session->start_ns);
+	session->own_ns = clock_own_ns();
 	return 0;
 }
 
@@ -245,7 +258,7 @@ int session_stop(struct session *session, struct error *error)
 		return 0;
 	session->running = false;
 	session->stop_ns = clock_ns();
-	session->own_ns = own_time_ns() - session->own_ns;
+	session->own_ns = clock_own_ns() - session->own_ns;
 	if (session->sideband)
 		sideband_stop(session->sideband);
 	return command_module(session, PMUSCOPE_CMD_STOP, error);
@@ -257,6 +270,7 @@ void session_close(struct session *session)
 		return;
 	netlink_close(&session->link);
 	sideband_close(session->sideband);
+	lookout_free(&session->lookout);
 	cpuset_for_each(cpu, &session->scope.cpus) {
 		if (session->device >= 0 && session->rings[cpu].page)
 			munmap(session->rings[cpu].page,
@@ -364,24 +378,61 @@ struct pmuscope_tally session_tally(const struct session *session)
 	return sum;
 }
 
+static double tick_rate(const struct session *session)
+{
+	const struct pmuscope_page *page =
+		session->rings[cpuset_next(&session->scope.cpus, 0)].page;
+
+	return session->timer ? NS_PER_SECOND : 1e3 * (double)page->tsc_khz;
+}
+
+static double active_seconds(const struct session *session)
+{
+	double ticks = 0;
+
+	cpuset_for_each(cpu, &session->scope.cpus) {
+		for (size_t set = 0; set < session->sizing.set_count; set++)
+			ticks += (double)session->rings[cpu].page->counts.set[set].active;
+	}
+	return ticks / tick_rate(session);
+}
+
 struct session_usage session_usage(const struct session *session)
 {
 	struct pmuscope_tally tally = session_tally(session);
 	double elapsed = (double)(session->stop_ns - session->start_ns) / NS_PER_SECOND;
-	double active = 0, hertz = 0;
+	double active = active_seconds(session);
 
-	cpuset_for_each(cpu, &session->scope.cpus) {
-		const struct pmuscope_page *page = session->rings[cpu].page;
-
-		hertz = 1e3 * (double)page->tsc_khz;
-		for (size_t set = 0; set < session->sizing.set_count; set++)
-			active += (double)page->counts.set[set].active / hertz;
-	}
 	return (struct session_usage){
 		.rate = active > 0 ? (double)(tally.samples + tally.lost) / active : 0,
-		.overhead = ((double)tally.cost / hertz + (double)session->own_ns / NS_PER_SECOND) /
+		.overhead = ((double)tally.cost / tick_rate(session) +
+			     (double)session->own_ns / NS_PER_SECOND) /
 			    MAX(active, elapsed),
 	};
+}
+
+uint64_t session_look(struct session *session)
+{
+	return session->running ? lookout_tend(&session->lookout) : UINT64_MAX;
+}
+
+struct downtime session_downtime(const struct session *session)
+{
+	struct pmuscope_tally tally = session_tally(session);
+	struct downtime downtime = session->lookout.seen;
+	bool whole = !session->scope.pids.count && !session->scope.cgroup;
+
+	// The timer knows the running time only by its samples.
+	if ((session->some_cpus && !whole) ||
+	    (session->timer &&
+	     (tally.lost || tally.throttles || session->source.events.at[0].attr.exclude_user)))
+		return (struct downtime){ 0 };
+	downtime.flags = whole ? DOWNTIME_OF_MACHINE : 0;
+	if (session->timer && session->source.events.at[0].attr.exclude_kernel)
+		downtime.flags |= DOWNTIME_USER_ONLY;
+	downtime.elapsed_ns = (session->stop_ns ?: clock_ns()) - session->start_ns;
+	downtime.running_ns = (uint64_t)(active_seconds(session) * NS_PER_SECOND);
+	return downtime;
 }
 
 struct source *session_source(struct session *session)

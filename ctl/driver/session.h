@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "pmu/downtime.h"
 #include "pmu/plan.h"
 #include "profile/source.h"
 
@@ -52,6 +53,11 @@ struct session_usage {
 
 // Once the session has stopped. The timer's cannot be measured.
 struct session_usage session_usage(const struct session *session);
+
+// Looks at what the target's threads wait for, if that is due. Returns when to call it again.
+uint64_t session_look(struct session *session);
+// Since the start; all zeros if it cannot be told. The source ends with a record of the same.
+struct downtime session_downtime(const struct session *session);
 
 // Never blocks: a read returns 0 once it has caught up, and there may be more later.
 struct source *session_source(struct session *session);

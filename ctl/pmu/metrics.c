@@ -4,8 +4,6 @@
 
 #include "pmu/layout.h"
 
-// Less work than this, in CPUs, is an idle machine's housekeeping.
-#define IDLE_BELOW 0.05
 // Counters start and stop a few cycles apart, so a share may pass its limit by a little.
 #define SLACK 1.05
 

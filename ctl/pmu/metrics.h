@@ -2,7 +2,11 @@
 // Figures derived from an interval's counts, and the bottleneck that they point to.
 #pragma once
 
+#include "pmu/downtime.h"
 #include "pmu/interval.h"
+
+// Less work than this, in CPUs, is an idle machine's housekeeping.
+#define IDLE_BELOW 0.05
 
 // Shares and rates run from 0 to 1.
 enum metric {
@@ -75,11 +79,19 @@ enum bottleneck {
 	BOTTLENECK_BACKEND,
 };
 
+struct second_cause {
+	enum bottleneck bottleneck; // BOTTLENECK_NONE if there is none
+	const char *words;
+};
+
 struct verdict {
 	enum bottleneck bottleneck;
-	const char *words;  // at most 22 columns: "waiting for memory"; "unavailable" for NONE
-	const char *detail; // a sentence on what to try; for NONE, the reason
-	bool estimated;	    // from the METRIC_*_ESTIMATE indicators; say so beside it
+	const char *words; // at most 22 columns: "waiting for memory"; "unavailable" for NONE
+	char detail[400];  // sentences on all the causes, and what to try; for NONE, the reason
+	bool estimated;	   // from the METRIC_*_ESTIMATE indicators; say so beside it
+	bool waits;	   // the target mostly did not run, which must be said before all else
+	struct second_cause second;
+	char both[24]; // in place of the words, if not empty: "memory + mispredicts"
 };
 
 struct metrics {
@@ -105,6 +117,19 @@ static inline enum metric bottleneck_metric(enum bottleneck bottleneck)
 // Kinds of core do not mix: if the interval holds several, this describes the busiest.
 void metrics_compute(const struct interval *interval, struct metrics *metrics);
 void metrics_compute_core(const struct interval *interval, size_t core, struct metrics *metrics);
+// For the verdict on a whole target: rewrites it and returns true if that mostly did not run.
+bool verdict_allow_for_downtime(struct verdict *verdict, const struct downtime *downtime);
+struct verdict verdict_without_cause(enum bottleneck bottleneck, const char *words,
+				     const char *detail);
+// Adds to the detail, as far as there is room.
+void verdict_append(struct verdict *verdict, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+static inline const char *verdict_in_brief(const struct verdict *verdict)
+{
+	return *verdict->both ? verdict->both : verdict->words;
+}
+
 // As in JSON: "bad_speculation", or NULL for BOTTLENECK_NONE.
 const char *bottleneck_key(enum bottleneck bottleneck);
 // "1.25", "48.0%", "3.20 GHz", "12.4 GB/s". Returns `text`.

@@ -2,6 +2,8 @@
 // Reads a source round by round, applying side-band records between the samples.
 #include "profile/profile.h"
 
+#include "profile/downtime_record.h"
+
 // Old recordings have no rounds. Past this much, the oldest records wait no longer.
 #define MAX_WAITING_BYTES (512 << 20)
 #define LOST_SAMPLES_FILTERED (1 << 15)
@@ -98,6 +100,17 @@ static void enqueue(struct profile *profile, const struct perf_event_header *rec
 	order_add(&profile->order, record, time, event);
 }
 
+static void take_downtime(struct profile *profile, const struct perf_event_header *header)
+{
+	const struct downtime_record *record = (const void *)header;
+
+	if (header->type == DOWNTIME_RECORD && header->size >= sizeof(*record) &&
+	    !memcmp(record->type, DOWNTIME_RECORD_TYPE, sizeof(record->type))) {
+		memcpy(&profile->downtime, &record->downtime, sizeof(profile->downtime));
+		profile->has_downtime = true;
+	}
+}
+
 // Queues records up to the end of the run or of the round.
 static void enqueue_run(struct profile *profile)
 {
@@ -116,6 +129,8 @@ static void enqueue_run(struct profile *profile)
 			end_round(profile);
 		else if (record->type < RECORD_FIRST_SYNTHETIC)
 			enqueue(profile, record);
+		else
+			take_downtime(profile, record);
 		run->data = (const char *)record + record->size;
 		run->size -= record->size;
 	}
@@ -137,6 +152,19 @@ static void apply(struct profile *profile, const struct perf_event_header *recor
 		profile->totals.malformed++;
 }
 
+// A call stack repeats the same few calls in every sample, however long ago they were made.
+static void count_branches(struct profile_totals *totals, const struct source_event *event,
+			   const struct sample *sample)
+{
+	totals->branch_records += sample->branch_count;
+	if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return;
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		totals->mispredicted += sample->branches[i].mispred;
+		totals->predicted += sample->branches[i].predicted && sample->branches[i].from;
+	}
+}
+
 static bool accept_sample(struct profile *profile, const struct ordered_record *record,
 			  struct sample *sample)
 {
@@ -152,9 +180,7 @@ static bool accept_sample(struct profile *profile, const struct ordered_record *
 	if (!totals->samples++)
 		totals->first_time = sample->time;
 	totals->last_time = larger(totals->last_time, sample->time);
-	totals->branch_records += sample->branch_count;
-	for (size_t i = 0; i < sample->branch_count; i++)
-		totals->mispredicted += sample->branches[i].mispred;
+	count_branches(totals, &profile->source->events.at[record->event], sample);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 // that stand for an offset into an object, whichever process had it mapped and wherever.
 #pragma once
 
+#include "pmu/downtime.h"
 #include "profile/order.h"
 #include "profile/tasks.h"
 
@@ -15,7 +16,8 @@ struct location {
 
 struct profile_totals {
 	uint64_t samples;
-	uint64_t branch_records, mispredicted;
+	uint64_t branch_records;
+	uint64_t mispredicted, predicted; // of those, but for the entries of call stacks
 	uint64_t throttles;
 	uint64_t malformed; // records, which were left out
 	uint64_t first_time, last_time;
@@ -24,6 +26,8 @@ struct profile_totals {
 struct profile {
 	struct source *source;
 	struct profile_totals totals;
+	bool has_downtime; // a capture of ours ends with them
+	struct downtime downtime;
 	struct tasks tasks;
 	VEC(struct location) locations;
 

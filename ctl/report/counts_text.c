@@ -137,12 +137,24 @@ static void print_wrapped(FILE *out, const char *text)
 	}
 }
 
+static void print_cause(FILE *out, enum bottleneck bottleneck, const char *words, bool estimated)
+{
+	put(out, words);
+	if (bottleneck >= BOTTLENECK_RETIRING)
+		put(out, " (", metric_info[bottleneck_metric(bottleneck)].label,
+		    estimated ? ", estimated)" : ")");
+}
+
 static void print_verdict(FILE *out, const struct verdict *verdict)
 {
-	fprintf(out, "\nBottleneck: %s", verdict->words);
-	if (verdict->bottleneck >= BOTTLENECK_RETIRING)
-		fprintf(out, " (%s%s)", metric_info[bottleneck_metric(verdict->bottleneck)].label,
-			verdict->estimated ? ", estimated" : "");
+	put(out, "Bottleneck: ");
+	print_cause(out, verdict->waits ? BOTTLENECK_IDLE : verdict->bottleneck, verdict->words,
+		    verdict->estimated);
+	if (verdict->second.bottleneck && !verdict->waits) {
+		put(out, ",\n       and: ");
+		print_cause(out, verdict->second.bottleneck, verdict->second.words,
+			    verdict->estimated);
+	}
 	putc_unlocked('\n', out);
 	print_wrapped(out, verdict->detail);
 }
@@ -152,6 +164,10 @@ static void print_row(FILE *out, const struct counts *counts, const struct count
 	const struct metrics *metrics = &row->metrics;
 	bool asked = counts->request->metrics;
 
+	if (asked && metrics->verdict.waits) {
+		print_verdict(out, &metrics->verdict);
+		putc_unlocked('\n', out);
+	}
 	for (size_t i = 0; i < counts->labels.count; i++)
 		print_count(out, counts->labels.at[i], &row->counts[i]);
 	putc_unlocked('\n', out);
@@ -164,6 +180,9 @@ static void print_row(FILE *out, const struct counts *counts, const struct count
 	if (!asked)
 		return;
 	print_top_down(out, metrics);
+	if (metrics->verdict.waits)
+		return;
+	putc_unlocked('\n', out);
 	print_verdict(out, &metrics->verdict);
 }
 
@@ -180,7 +199,7 @@ static void print_cpu(FILE *out, const struct counts *counts, const struct count
 		putc_unlocked(count->coverage < 1 && !count->total.unavailable ? '~' : ' ', out);
 	}
 	if (counts->request->metrics)
-		put(out, " ", verdict->words, verdict->estimated ? " (estimated)" : "");
+		put(out, " ", verdict_in_brief(verdict), verdict->estimated ? " (estimated)" : "");
 	putc_unlocked('\n', out);
 }
 

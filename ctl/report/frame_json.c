@@ -116,14 +116,26 @@ static enum bottleneck bottleneck_of(const char *key)
 	return found;
 }
 
+static struct verdict verdict_from_json(const json_t *object)
+{
+	struct verdict verdict = verdict_without_cause(
+		bottleneck_of(text_at(object, "bottleneck", "")),
+		text_at(object, "verdict", "unavailable"), text_at(object, "advice", ""));
+
+	verdict.estimated = flag_at(object, "estimated");
+	verdict.waits = flag_at(object, "mostly_waits");
+	verdict.second =
+		(struct second_cause){ bottleneck_of(text_at(object, "second_bottleneck", "")),
+				       text_at(object, "second_verdict", NULL) };
+	if (verdict.second.words)
+		snprintf(verdict.both, sizeof(verdict.both), "%s", text_at(object, "brief", ""));
+	return verdict;
+}
+
 static void metrics_from_json(struct metrics *metrics, const json_t *object)
 {
-	*metrics = (struct metrics){
-		.verdict = { bottleneck_of(text_at(object, "bottleneck", "")),
-			     text_at(object, "verdict", "unavailable"),
-			     text_at(object, "advice", NULL), flag_at(object, "estimated") },
-		.coverage = number_at(object, "coverage"),
-	};
+	*metrics = (struct metrics){ .verdict = verdict_from_json(object),
+				     .coverage = number_at(object, "coverage") };
 	for (int i = 0; i < METRICS; i++) {
 		metrics->value[i].number = number_at(object, metric_info[i].key);
 		if (isnan(metrics->value[i].number))

@@ -23,10 +23,18 @@ static json_t *verdict_to_json(const struct metrics *metrics)
 {
 	const struct verdict *verdict = &metrics->verdict;
 
-	return json_pack("{ss? so so sb so}", "bottleneck", bottleneck_key(verdict->bottleneck),
-			 "verdict", json_text(verdict->words), "advice", json_text(verdict->detail),
-			 "estimated", verdict->estimated, "coverage",
-			 json_number_or_null(metrics->coverage));
+	// clang-format off
+	return json_pack("{ss? so ss? so so so sb sb so}",
+			 "bottleneck", bottleneck_key(verdict->bottleneck),
+			 "verdict", json_text(verdict->words),
+			 "second_bottleneck", bottleneck_key(verdict->second.bottleneck),
+			 "second_verdict", json_text(verdict->second.words),
+			 "brief", json_text(verdict_in_brief(verdict)),
+			 "advice", json_text(verdict->detail),
+			 "estimated", verdict->estimated,
+			 "mostly_waits", verdict->waits,
+			 "coverage", json_number_or_null(metrics->coverage));
+	// clang-format on
 }
 
 json_t *metrics_to_json(const struct metrics *metrics, bool uncore)

@@ -48,7 +48,8 @@ static double number_of(const struct reading *reading, enum metric metric)
 
 static bool is_resting(const struct reading *reading)
 {
-	return reading->offline || reading->metrics.verdict.bottleneck == BOTTLENECK_IDLE;
+	return reading->offline || (reading->metrics.verdict.bottleneck == BOTTLENECK_IDLE &&
+				    !(number_of(reading, METRIC_CPUS_BUSY) >= IDLE_BELOW));
 }
 
 static bool has_estimates(const struct reading *reading)
@@ -115,8 +116,10 @@ struct cell reading_verdict_cell(const void *row, int which)
 
 	if (reading->offline)
 		return text_cell("offline", STYLE_FAINT);
-	return (struct cell){ format_string("%s%s", verdict->estimated ? "~" : "", verdict->words),
-			      style_of(verdict->bottleneck), NAN };
+	return (struct cell){ format_string("%s%s",
+					    verdict->estimated && !verdict->waits ? "~" : "",
+					    verdict_in_brief(verdict)),
+			      verdict->waits ? STYLE_WARNING : style_of(verdict->bottleneck), NAN };
 }
 
 // Colour alone tells blocks apart, so without it each part shows its letter.

@@ -27,7 +27,7 @@ static void explain_verdict(struct area *area, const struct frame *frame)
 	vec_for_each(reading, &frame->cpus) {
 		const struct verdict *verdict = &reading->metrics.verdict;
 
-		if (verdict->bottleneck == BOTTLENECK_NONE && verdict->detail &&
+		if (verdict->bottleneck == BOTTLENECK_NONE && *verdict->detail &&
 		    !reading->offline) {
 			char *text = format_string("CPU %s has no verdict: %s", reading->name,
 						   verdict->detail);
@@ -52,6 +52,8 @@ static void print_tables(FILE *out, const struct view *view)
 
 	canvas_reset(&canvas, WIDTH, area.end);
 	border_title(area_line(&area), view);
+	if (frame->totals.count && frame->totals.at->metrics.verdict.waits)
+		area_wrap(&area, 4, STYLE_PLAIN, frame->totals.at->metrics.verdict.detail);
 	cpus_build(&pane, frame);
 	pane_draw(&pane, &area, false);
 	if (frame->totals.count) {

@@ -8,6 +8,7 @@
 #define BAR_COLUMN 4
 #define MAP_GROUP 8 // CPUs between two gaps
 #define MAP_LABEL 6
+#define WRAP_LOSS 8    // columns of a line, to its margin and to a word that does not fit
 #define DETAIL_LINES 9 // the legend, the advice, a heading and a short table
 
 // clang-format off
@@ -96,11 +97,14 @@ static void draw(struct tui *tui, struct pane *pane, struct area *area)
 	pane_draw_above(pane, area, below);
 	if (selected) {
 		const char *detail = selected->metrics.verdict.detail;
+		int lines = area_height(area) > DETAIL_LINES - 1 ? 2 : 1;
 		struct area advice;
 
+		// Two causes, or a wait and its cause, may need a third.
+		lines += lines > 1 && (int)strlen(detail) > 2 * (area->canvas->width - WRAP_LOSS);
 		reading_paint_legend(area_line(area), selected);
-		advice = area_take(area, area_height(area) > DETAIL_LINES - 2 ? 2 : 1);
-		area_wrap(&advice, 2, STYLE_PLAIN, detail ? detail : "");
+		advice = area_take(area, lines);
+		area_wrap(&advice, lines, STYLE_PLAIN, detail);
 	}
 	functions_draw(tui, &place, area);
 }

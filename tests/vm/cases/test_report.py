@@ -32,3 +32,16 @@ def test_diff_still_has_the_names_of_an_overwritten_build(vm):
     gone, = (row for row in result["rows"] if row["significant"] and not row["after"]["samples"])
     assert "mispredict" in gone["symbol"]
     assert "rebuilt" in " ".join(result["notes"])
+
+
+HELD = "a mutex that is held across a sleep"
+
+
+@on("skylake")
+def test_a_run_that_sleeps_says_so_first_and_says_why(vm):
+    lines = vm.run("pmuscope stat -- holder 8").stdout.strip().splitlines()
+    assert lines[2] == "Bottleneck: mostly asleep" and HELD in " ".join(" ".join(lines).split())
+    report = vm.json("pmuscope record -- holder 8 && pmuscope report --json -i perf.data")
+    assert report["summary"].startswith("Mostly asleep: it ran for") and HELD in report["summary"]
+    [total] = vm.json_lines("holder >&- 2>&- & pmuscope top --json -n 1 -p $!")[0]["totals"]
+    assert total["bottleneck"] == "idle" and HELD in total["advice"]
