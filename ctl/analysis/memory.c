@@ -86,6 +86,7 @@ static void add_touch(struct memory *memory, const struct sample *sample, uint32
 	touch->loads += sample_is_load(sample);
 	touch->stores += sample_is_store(sample);
 	touch->misses += missed;
+	touch->late += level == LEVEL_IN_FLIGHT;
 	touch->contended += level == LEVEL_OTHER_CORE;
 	touch->locked |= sample->data_source >> PERF_MEM_LOCK_SHIFT & PERF_MEM_LOCK_LOCKED;
 	if (touch->cpu != sample->cpu)
@@ -94,15 +95,38 @@ static void add_touch(struct memory *memory, const struct sample *sample, uint32
 		touch->wait += load_wait(sample);
 }
 
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
+static void add_late(struct load_site *site, const struct sample *sample)
+{
+	uint64_t address = sample->address, last = site->late_address ?: address;
+	uint64_t distance = address > last ? address - last : last - address;
+
+	site->late_wait += load_wait(sample);
+	site->late_address = address;
+	if (address)
+		site->stride = common_divisor(distance, site->stride);
+}
+
 static void add_load(struct memory *memory, const struct sample *sample, uint32_t location)
 {
 	uint32_t *index = vec_grow_to(&memory->site_at, location);
+	enum level level = level_of(sample->data_source);
+	struct load_site *site;
 
 	if (!*index) {
 		vec_push(&memory->sites, (struct load_site){ location });
 		*index = memory->sites.count;
 	}
-	load_add(&memory->sites.at[*index - 1].tally, memory->symbols->profile->source, sample);
+	site = &memory->sites.at[*index - 1];
+	load_add(&site->tally, memory->symbols->profile->source, sample);
+	if (level == LEVEL_IN_FLIGHT)
+		add_late(site, sample);
+	else if (level == LEVEL_L2 || level == LEVEL_BEYOND_L1)
+		site->near_wait += load_wait(sample);
 	memory->loads++;
 }
 

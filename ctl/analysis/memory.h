@@ -9,6 +9,8 @@
 // Past this many, a new address is kept only if another core held its line; past twice, never.
 #define MAX_TOUCHES (1 << 21)
 
+#define NO_SITE UINT32_MAX
+
 // One thread at one instruction.
 struct actor {
 	uint32_t location;
@@ -25,19 +27,25 @@ struct touch {
 	uint32_t object; // the binary that lies nearest below
 	uint32_t loads, stores;
 	uint32_t misses;    // of L1
+	uint32_t late;	    // of those, found the line on its way
 	uint32_t contended; // found the line modified by another core
 	int16_t cpu;	    // or -1 if there were several, or none is known
 	bool locked;
 };
 
+struct load_site {
+	uint32_t location;
+	struct load_tally tally;
+	// Parts of the waiting: for lines on their way, and for those from L2 or an unknown place.
+	double late_wait, near_wait;
+	// Of the loads whose line was on its way: the last address, and what divides all distances.
+	uint64_t late_address, stride;
+};
+
 struct memory {
 	struct symbols *symbols;
 	const struct filter *filter; // for objects; may be NULL
-	VEC(struct load_site {
-		uint32_t location;
-		struct load_tally tally;
-	})
-	sites;
+	VEC(struct load_site) sites;
 	VEC(struct actor) actors;
 	VEC(struct touch) touches;
 	uint64_t loads, stores, contended;
@@ -52,3 +60,9 @@ struct memory *memory_new(struct symbols *symbols, const struct filter *filter);
 void memory_free(struct memory *memory);
 // Ignores samples that are neither loads nor stores.
 void memory_add(struct memory *memory, const struct sample *sample);
+
+// An index into `sites`, or NO_SITE if no load was sampled there.
+static inline uint32_t memory_site(const struct memory *memory, uint32_t location)
+{
+	return location < memory->site_at.count ? memory->site_at.at[location] - 1 : NO_SITE;
+}

@@ -4,6 +4,7 @@
 
 #include <sys/param.h>
 
+#include "analysis/payers.h"
 #include "symbols/access.h"
 
 // The least that shows a line moving between cores: samples that say so, or else plain misses.
@@ -17,32 +18,71 @@ struct line_tally {
 	uint32_t row; // in the table, plus one
 };
 
+// What the loads waited, with each miss counted once.
+struct waiting {
+	struct payment *payments; // by site
+	double total;
+};
+
 static int worse_load(const void *a, const void *b)
 {
 	const struct memory_load *x = a, *y = b;
 
-	return THREE_WAY(y->summary.wait, x->summary.wait)
-		       ?: THREE_WAY(y->summary.samples, x->summary.samples)
+	return THREE_WAY(y->wait, x->wait) ?: THREE_WAY(y->samples, x->samples)
 		       ?: THREE_WAY(x->location, y->location);
 }
 
-// Returns the cycles that all of them waited.
-static double rank_loads(struct memory_table *table)
+static int more_sampled(const void *a, const void *b)
 {
-	double wait = 0;
+	const struct memory_load *x = a, *y = b;
 
-	vec_for_each(site, &table->memory->sites) {
-		if (!site->tally.samples)
-			continue;
+	return THREE_WAY(y->samples, x->samples) ?: worse_load(a, b);
+}
+
+static void rank_loads(struct memory_table *table, const struct waiting *waiting)
+{
+	const struct memory *memory = table->memory;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < memory->sites.count; i++) {
+		const struct load_site *site = &memory->sites.at[i];
+		double wait = waiting->payments[i].wait;
+
 		vec_push(&table->loads,
-			 (struct memory_load){ site->location, load_summarise(&site->tally) });
-		wait += site->tally.wait;
+			 (struct memory_load){ site->location, load_summarise(&site->tally),
+					       .samples = site->tally.samples, .wait = wait,
+					       .share = wait / waiting->total });
 		table->slow_only |= site->tally.slow_only;
 	}
-	vec_for_each(load, &table->loads)
-		load->share = load->summary.wait / wait;
+	for (size_t i = 0; i < table->loads.count; i++) {
+		struct memory_load *load = &table->loads.at[i], *payer;
+
+		if (waiting->payments[i].payer == NO_PAYER)
+			continue;
+		payer = &table->loads.at[waiting->payments[i].payer];
+		vec_push(&payer->waiters, *load);
+		payer->samples += load->samples;
+		payer->wait += load->wait;
+		payer->share += load->share;
+		load->samples = 0;
+	}
+	vec_for_each(load, &table->loads) {
+		vec_sort(&load->waiters, more_sampled);
+		if (load->samples)
+			table->loads.at[kept++] = *load;
+	}
+	table->loads.count = kept;
 	vec_sort(&table->loads, worse_load);
-	return wait;
+}
+
+// A touch keeps as much of its waiting as its instruction does.
+static double share_of(const struct touch *touch, const struct memory *memory,
+		       const struct waiting *waiting)
+{
+	uint32_t site = memory_site(memory, memory->actors.at[touch->actor].location);
+	double all = site == NO_SITE ? 0 : memory->sites.at[site].tally.wait;
+
+	return (all > 0 ? touch->wait * waiting->payments[site].wait / all : 0) / waiting->total;
 }
 
 struct line_tallies {
@@ -93,11 +133,11 @@ static void decode_access(struct line_access *access, struct symbols *symbols)
 {
 	struct location at = symbols->profile->locations.at[access->actor->location];
 	struct image *image = symbols_image(symbols, at.object);
-	uint8_t code[DECODE_BYTES];
+	uint8_t code[UPDATE_BYTES];
 	struct instruction is;
 
-	instruction_decode(&is, code, image_code(image, at.offset, code, sizeof(code)), 0,
-			   gelf_getclass(image->binary.elf) == ELFCLASS32);
+	access->update = update_decode(&is, code, image_code(image, at.offset, code, sizeof(code)),
+				       gelf_getclass(image->binary.elf) == ELFCLASS32);
 	access->size = is.memory.size;
 	access->locked = access->touch->locked || is.locked;
 	access->writes = access->touch->stores || access->locked || (is.loads && is.stores);
@@ -119,8 +159,10 @@ static int by_offset(const void *a, const void *b)
 }
 
 // Returns whether the line was seen to move between cores.
-static bool add_up(struct memory_line *line, uint64_t start, double wait)
+static bool add_up(struct memory_line *line, const struct memory *memory,
+		   const struct waiting *waiting)
 {
+	uint64_t start = memory->symbols->profile->totals.first_time;
 	int cpu = line->accesses.at->touch->cpu;
 	bool one_cpu = cpu >= 0;
 
@@ -133,7 +175,7 @@ static bool add_up(struct memory_line *line, uint64_t start, double wait)
 		line->samples += (uint64_t)touch->loads + touch->stores;
 		line->misses += touch->misses;
 		line->contended += touch->contended;
-		line->share += touch->wait / wait;
+		line->share += share_of(touch, memory, waiting);
 		one_cpu &= touch->cpu == cpu;
 		if (!touch->misses)
 			continue;
@@ -174,14 +216,14 @@ static int worse_line(const void *a, const void *b)
 		       ?: THREE_WAY(x->address, y->address);
 }
 
-static void judge_lines(struct memory_table *table, double wait)
+static void judge_lines(struct memory_table *table, const struct waiting *waiting)
 {
 	struct symbols *symbols = table->memory->symbols;
 	size_t kept = 0;
 
 	vec_for_each(line, &table->lines) {
 		vec_sort(&line->accesses, by_thread);
-		if (add_up(line, symbols->profile->totals.first_time, wait)) {
+		if (add_up(line, table->memory, waiting)) {
 			vec_for_each(access, &line->accesses)
 				decode_access(access, symbols);
 			line->sharing = sharing_judge(&line->accesses);
@@ -209,34 +251,60 @@ static char *name_access(struct data_names *names, const struct line_access *acc
 	return name ?: data_name_of_access(names, location);
 }
 
+static void find_use(struct memory_line *line, struct symbols *symbols)
+{
+	bool bystanders = false;
+
+	if (!(line->sharing & SHARING_TRUE))
+		return;
+	line->use = role_find(&line->accesses, symbols);
+	vec_for_each(access, &line->accesses)
+		bystanders |= access->bystander;
+	if (!bystanders)
+		line->sharing = SHARING_TRUE;
+}
+
 static void name_data(struct memory_table *table, size_t named)
 {
 	struct data_names names = { table->memory->symbols };
 
-	for (size_t i = 0; i < MIN(table->loads.count, named); i++)
-		table->loads.at[i].field = data_name_of_access(&names, table->loads.at[i].location);
+	for (size_t i = 0; i < MIN(table->loads.count, named); i++) {
+		struct memory_load *load = &table->loads.at[i];
+
+		load->field = data_name_of_access(&names, load->location);
+		vec_for_each(waiter, &load->waiters)
+			waiter->field = data_name_of_access(&names, waiter->location);
+	}
 	for (size_t i = 0; i < MIN(table->lines.count, named); i++) {
 		vec_for_each(access, &table->lines.at[i].accesses)
 			access->name = name_access(&names, access);
+		find_use(&table->lines.at[i], names.symbols);
 	}
 	data_names_free(&names);
 }
 
 void memory_table_build(struct memory_table *table, const struct memory *memory, size_t named)
 {
-	double wait;
+	struct waiting waiting = { payers_settle(memory) };
 
 	*table = (struct memory_table){ memory };
-	wait = rank_loads(table);
+	for (size_t i = 0; i < memory->sites.count; i++)
+		waiting.total += waiting.payments[i].wait;
+	rank_loads(table, &waiting);
 	gather_lines(table);
-	judge_lines(table, wait);
+	judge_lines(table, &waiting);
 	name_data(table, MIN(named, MAX_NAMED_ROWS));
+	free(waiting.payments);
 }
 
 void memory_table_free(struct memory_table *table)
 {
-	vec_for_each(load, &table->loads)
+	vec_for_each(load, &table->loads) {
+		vec_for_each(waiter, &load->waiters)
+			free(waiter->field);
+		vec_free(&load->waiters);
 		free(load->field);
+	}
 	vec_for_each(line, &table->lines) {
 		vec_for_each(access, &line->accesses)
 			free(access->name);

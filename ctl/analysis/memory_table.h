@@ -3,16 +3,20 @@
 // so it must be freed before any more samples are added to them.
 #pragma once
 
-#include "analysis/sharing.h"
+#include "analysis/role.h"
 
 // Data is named for this many loads and lines at most.
 #define MAX_NAMED_ROWS 200
 
 struct memory_load {
 	uint32_t location;
-	struct load_summary summary;
-	double share; // of the waiting
-	char *field;  // or NULL
+	struct load_summary summary; // of its own samples
+	char *field;		     // or NULL
+	// The loads that wait for the lines which it fetches, the most sampled first.
+	VEC(struct memory_load) waiters;
+	// With those, and each miss once. A waiter's are what it adds.
+	uint64_t samples;
+	double wait, share;
 };
 
 // What one thread does at one offset from one function.
@@ -29,6 +33,7 @@ struct memory_line {
 	bool inferred;	      // from misses, as no sample said that another core held the line
 	access_list accesses; // by offset, as are the parties
 	VEC(struct line_party) parties;
+	struct shared_use use; // where the sharing is true
 	size_t threads;
 	uint64_t samples, misses, contended;
 	double share;			// of the waiting
@@ -48,5 +53,5 @@ void memory_table_free(struct memory_table *table);
 
 static inline bool memory_load_is_slow(const struct memory_load *load)
 {
-	return load->summary.wait > 0 || load->summary.level != LEVEL_L1;
+	return load->wait > 0 || load->summary.level != LEVEL_L1;
 }

@@ -105,6 +105,8 @@ enum sharing sharing_judge(access_list *accesses)
 				sharing |= judge_pair(user, other, common);
 		}
 	}
+	vec_for_each(access, accesses)
+		access->shared = bytes_of(access) & common;
 	vec_free(&users);
 	return sharing;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/memory.h"
+#include "symbols/update.h"
 
 enum sharing {
 	SHARING_NONE,
@@ -16,15 +17,17 @@ struct line_access {
 	const struct touch *touch;
 	const struct actor *actor;
 	unsigned int size; // 0 if the code could not be read
+	enum update update;
 	bool writes;
 	bool locked;
+	bool shared;	// some thread writes its bytes while another uses them
 	bool bystander; // it suffers from writes to other bytes, or makes others suffer
 	char *name;	// of the data, or NULL
 };
 
 typedef VEC(struct line_access) access_list;
 
-// Sets `bystander` in the accesses, which must be in order of thread.
+// Sets `shared` and `bystander` in the accesses, which must be in order of thread.
 enum sharing sharing_judge(access_list *accesses);
 // "true", "false" or "both"
 const char *sharing_key(enum sharing sharing);

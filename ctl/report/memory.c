@@ -11,6 +11,7 @@
 #include "symbols/source_text.h"
 
 #define SHOWN_PARTIES 12
+#define SHOWN_WAITERS 3
 
 static void print_party(const struct page *page, struct symbols *symbols,
 			const struct line_party *party, int name_columns)
@@ -83,7 +84,7 @@ static void print_line(const struct page *page, struct symbols *symbols,
 		       const struct memory_line *line)
 {
 	char *title = memory_line_title(line), *evidence = memory_line_evidence(line);
-	char *cure = memory_cure(line, symbols);
+	char *cure = memory_cure(line);
 
 	page_line(page, "%s", title);
 	page_paragraph(page, 2, evidence);
@@ -95,16 +96,38 @@ static void print_line(const struct page *page, struct symbols *symbols,
 	free(cure);
 }
 
+char *memory_load_text(const struct memory_load *load, struct symbols *symbols)
+{
+	size_t count = load->waiters.count, size;
+	char *words = load_text(&load->summary), *text;
+	FILE *out = open_memstream(&text, &size);
+
+	fputs(words, out);
+	for (size_t i = 0; i < MIN(count, SHOWN_WAITERS); i++) {
+		const struct memory_load *waiter = &load->waiters.at[i];
+		char *place = source_own_place(symbols, waiter->location);
+
+		fprintf(out, "%s%s at %s", i ? ", " : "; the same miss holds up ",
+			waiter->field ?: "the load", place);
+		free(place);
+	}
+	if (count > SHOWN_WAITERS)
+		fprintf(out, " and %zu more", count - SHOWN_WAITERS);
+	fclose(out);
+	free(words);
+	return text;
+}
+
 static void print_load(const struct page *page, struct symbols *symbols,
 		       const struct memory_load *load)
 {
-	char *place = source_own_place(symbols, load->location), *words = load_text(&load->summary);
+	char *place = source_own_place(symbols, load->location);
+	char *words = memory_load_text(load, symbols);
 	char *text = format_string("%s%s%s", load->field ?: "", load->field ? ": " : "", words);
 
 	page_line(page, "%7s  %7s  %s  %s",
 		  isnan(load->share) ? "-" : figure_percent(load->share).text,
-		  text_count(load->summary.samples).text, place,
-		  symbols_name_at(symbols, load->location));
+		  text_count(load->samples).text, place, symbols_name_at(symbols, load->location));
 	page_paragraph(page, 20, text);
 	free(text);
 	free(words);

@@ -9,7 +9,9 @@
 void memory_print(const struct page *page, const struct memory_table *table, size_t limit);
 json_t *memory_json(const struct memory_table *table, size_t limit);
 // What would end the fight over a line, for the caller to free.
-char *memory_cure(const struct memory_line *line, struct symbols *symbols);
+char *memory_cure(const struct memory_line *line);
+// Where a load finds its data, and which loads wait with it, for the caller to free.
+char *memory_load_text(const struct memory_load *load, struct symbols *symbols);
 // "False sharing of line 0x4040 in process 7", and what shows it. The caller frees both.
 char *memory_line_title(const struct memory_line *line);
 char *memory_line_evidence(const struct memory_line *line);

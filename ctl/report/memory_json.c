@@ -20,11 +20,15 @@ static json_t *code_json(struct symbols *symbols, uint32_t location)
 
 static json_t *load_json(struct symbols *symbols, const struct memory_load *load)
 {
-	json_t *entry = code_json(symbols, load->location);
+	json_t *entry = code_json(symbols, load->location), *waiters = json_array();
 
 	load_add_json(entry, &load->summary);
 	json_object_set_new(entry, "share", json_number_or_null(load->share));
 	json_object_set_new(entry, "field", json_text(load->field));
+	json_object_set_new(entry, "samples", json_integer((json_int_t)load->samples));
+	vec_for_each(waiter, &load->waiters)
+		json_array_append_new(waiters, load_json(symbols, waiter));
+	json_object_set_new(entry, "waiters", waiters);
 	return entry;
 }
 
@@ -65,7 +69,7 @@ static void add_name(json_t *set, const char *name)
 static json_t *line_json(struct symbols *symbols, const struct memory_line *line)
 {
 	json_t *functions = json_object(), *variables = json_object(), *accesses = json_array();
-	char *cure = memory_cure(line, symbols);
+	char *cure = memory_cure(line);
 	json_t *entry;
 
 	vec_for_each(party, &line->parties) {
@@ -83,6 +87,8 @@ static json_t *line_json(struct symbols *symbols, const struct memory_line *line
 			  (double)line->first_time / NS_PER_SECOND, "to",
 			  (double)line->last_time / NS_PER_SECOND, "cure", json_text(cure),
 			  "accesses", accesses);
+	json_object_set_new(entry, "role",
+			    json_text(line->use.subject ? role_key(line->use.role) : NULL));
 	free(cure);
 	return entry;
 }

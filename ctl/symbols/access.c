@@ -22,15 +22,6 @@ static struct globals *globals_of(struct data_names *names, uint32_t object)
 	return globals;
 }
 
-static uint32_t previous(const struct flow *flow, uint32_t index)
-{
-	const struct block *block = &flow->blocks.at[flow->instructions.at[index].block];
-
-	if (index > block->first)
-		return index - 1;
-	return block->parent == FLOW_NONE ? FLOW_NONE : flow->blocks.at[block->parent].end - 1;
-}
-
 static bool follow(struct question *question, uint32_t index, uint8_t number,
 		   struct reference *out);
 
@@ -73,7 +64,7 @@ static bool follow_slot(struct question *question, uint32_t index, struct refere
 
 	if ((slot.base != REGISTER_SP && slot.base != REGISTER_BP) || slot.index != REGISTER_NONE)
 		return false;
-	while (question->steps++ < MAX_STEPS && (index = previous(flow, index)) != FLOW_NONE) {
+	while (question->steps++ < MAX_STEPS && (index = flow_before(flow, index)) != FLOW_NONE) {
 		const struct instruction *is = flow_at(flow, index);
 
 		if (is->stack_change || is->writes & REGISTER_BIT(slot.base))
@@ -165,7 +156,7 @@ static bool follow(struct question *question, uint32_t index, uint8_t number, st
 		if (locals_pointer(&question->names->locals, flow_at(flow, index)->address, number,
 				   out))
 			return true;
-		index = previous(flow, index);
+		index = flow_before(flow, index);
 		if (index == FLOW_NONE)
 			break;
 		if (flow_at(flow, index)->writes & REGISTER_BIT(number))

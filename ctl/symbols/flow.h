@@ -70,6 +70,16 @@ static inline const struct instruction *flow_at(const struct flow *flow, uint32_
 	return &flow->instructions.at[index].is;
 }
 
+// The instruction before this one on some path from the entry, or FLOW_NONE. It needs the loops.
+static inline uint32_t flow_before(const struct flow *flow, uint32_t index)
+{
+	const struct block *block = &flow->blocks.at[flow->instructions.at[index].block];
+
+	if (index > block->first)
+		return index - 1;
+	return block->parent == FLOW_NONE ? FLOW_NONE : flow->blocks.at[block->parent].end - 1;
+}
+
 static inline uint64_t flow_offset(const struct flow *flow, uint64_t address)
 {
 	return address - flow->address + flow->start;

@@ -136,7 +136,7 @@ static struct memory_row line_row(const struct memory_line *line, struct symbols
 		format_string("%s%s", line->inferred ? "~" : "", causes[line->sharing]);
 	row.texts[FIELD_DATA] = list_variables(line);
 	row.texts[FIELD_TITLE] = memory_line_title(line);
-	row.texts[FIELD_ADVICE] = memory_cure(line, symbols);
+	row.texts[FIELD_ADVICE] = memory_cure(line);
 	row.texts[FIELD_EVIDENCE] = memory_line_evidence(line);
 	return row;
 }
@@ -144,7 +144,7 @@ static struct memory_row line_row(const struct memory_line *line, struct symbols
 static struct memory_row load_row(const struct memory_load *load, struct symbols *symbols)
 {
 	const struct load_summary *summary = &load->summary;
-	struct memory_row row = { load->location, summary->samples, load->share,
+	struct memory_row row = { load->location, load->samples, load->share,
 				  summary->level == LEVEL_L1 ? summary->latency
 							     : summary->miss_latency };
 
@@ -153,7 +153,7 @@ static struct memory_row load_row(const struct memory_load *load, struct symbols
 	row.texts[FIELD_DATA] = copy_string(load->field ?: "");
 	row.texts[FIELD_TITLE] = format_string("Load%s%s at %s", load->field ? " of " : "",
 					       load->field ?: "", row.texts[FIELD_SOURCE]);
-	row.texts[FIELD_ADVICE] = load_text(summary);
+	row.texts[FIELD_ADVICE] = memory_load_text(load, symbols);
 	row.texts[FIELD_EVIDENCE] = format_string("In %s", row.texts[FIELD_FUNCTION]);
 	return row;
 }

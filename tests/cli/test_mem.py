@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """mem on recordings with known contents."""
+import random
 import re
 import shutil
 
 import pytest
 
-from cli.accesses import DRAM, L1, L3, LOAD, OTHER_CORE, STORE, Accesses, instructions_of, loads
+from cli.accesses import (DRAM, IN_FLIGHT, L1, L2, L3, LOAD, OTHER_CORE, STORE, Accesses,
+                          instructions_of, loads)
 from cli.recording import PID, Binary, Recording, compile_program, output_of
 
 SHARED = """
@@ -14,6 +16,37 @@ void bump(long *p) { __asm__("addq $1, %0" : "+m"(*p)); }
 void bump_atomically(long *p) { __atomic_fetch_add(p, 1, __ATOMIC_RELAXED); }
 void set(long *p) { *p = 1; }
 long get(long *p) { return *p; }
+int main(void) { return 0; }
+"""
+
+ROLES = """
+#include <atomic>
+#include <memory>
+using counter = std::atomic<int>;
+extern "C" {
+void up(counter *n) { ++*n; }
+void down(counter *n) { --*n; }
+void last(counter *n, void (*f)()) { if (n->fetch_sub(1) == 1) f(); }
+int draw(counter *n) { return n->fetch_add(1); }
+void enter(counter *n) { while (n->exchange(1)) {} }
+void publish(counter *n) { *n = 7; }
+void raise_to(counter *n, int old, int to) { while (!n->compare_exchange_weak(old, to)) {} }
+void lock_free_add(counter *n) { *n += 2; }
+void add_without_lock(counter *n) { *n += 3; }
+int look(counter *n) { return *n; }
+void share(std::shared_ptr<int> *to, std::shared_ptr<int> &from) { new (to) auto(from); }
+int pthread_mutex_lock(pthread_mutex_t *m) noexcept
+{ return ((volatile int *)m)[4] + __sync_val_compare_and_swap((int *)m, 0, 1); }
+}
+int main() {}
+"""
+
+WALKS = """
+struct node { long key, weight; struct node *next; long pad[5]; long far; };
+long walk(volatile struct node *n) { long sum = n->key; sum ^= n->weight; return sum + n->far; }
+long two(volatile struct node *a, volatile struct node *b) { long k = a->key; return k - b->weight; }
+long key(struct node *n) { return n->key; }
+long weight(struct node *n) { return n->weight; }
 int main(void) { return 0; }
 """
 
@@ -131,6 +164,111 @@ def test_loads_rank_by_the_time_that_they_wait(analyse, program):
     assert (first["symbol"], first["source"], first["samples"]) == ("get", "shared.c:6", 8)
     assert (first["level"], first["miss_latency"], first["miss_share"]) == ("dram", 205, 0.75)
     assert (first["share"], second["share"]) == (0.75, 0.25)
+
+
+@pytest.fixture(scope="module")
+def roles(tmp_path_factory):
+    return compile_program(tmp_path_factory.mktemp("mem") / "roles", ROLES, suffix=".cpp")
+
+
+@pytest.mark.parametrize("threads, role, cure", [
+    (["up", "up"], "total", "a copy of"),
+    (["lock_free_add", "add_without_lock"], "total", "a copy of"),
+    (["up look", "up look"], "gauge", "once for a batch"),
+    (["up down", "up down"], "gauge", "once for a batch"),
+    (["up", "last"], "gauge", "once for a batch"),
+    (["up last", "up last"], "references", "by reference"),
+    (["share", "share"], "references", "by reference"),
+    (["draw", "draw"], "tickets", "a block of them"),
+    (["enter", "enter"], "lock", "one lock"),
+    (["raise_to publish", "raise_to"], "lock", "one lock"),
+    (["raise_to", "raise_to"], "swapped", "each exchange"),
+    (["publish", "look"], "published", "only when it changes"),
+    (["publish", "publish"], "data", "leave it to one thread"),
+    (["publish look+8", "look publish+8"], "indices", "keep the last value"),
+    (["pthread_mutex_lock pthread_mutex_lock+16"] * 2, "lock", "one lock"),
+])
+def test_the_cure_fits_what_the_shared_bytes_are_for(analyse, roles, threads, role, cure):
+    """Each thread runs some functions, on the line's start or at an offset."""
+    recording = recording_of(roles)
+    for _ in range(20):
+        for thread, calls in enumerate(threads):
+            for function, _, offset in (call.partition("+") for call in calls.split()):
+                reads = function == "look" or offset == "16"
+                recording.access(roles.at(function, r"mov .*\(" if reads else r"lock|xchg .*\("),
+                                 0x1000 + int(offset or 0), OTHER_CORE, tid=PID + thread)
+    [line] = analyse("mem", recording)["lines"]
+    assert (line["sharing"], line["role"]) == ("true", role)
+    assert cure in line["cure"] and ("of its own" in line["cure"]) == (role == "total")
+
+
+@pytest.fixture(scope="module")
+def walks(tmp_path_factory):
+    return compile_program(tmp_path_factory.mktemp("mem") / "walks", WALKS)
+
+
+def visit(walks, *accesses, lines=300, seed=1):
+    """Each access is a function, which of its loads, an offset, and sources to draw from."""
+    recording, chance = recording_of(walks), random.Random(seed)
+    sites = [instructions_of(walks, function, r"(?!.*nop).*\(")[n] for function, n, *_ in accesses]
+    for _ in range(100):
+        for site, (_, _, offset, *sources) in zip(sites, accesses):
+            recording.access(site, 0x100000 + 128 * chance.randrange(lines) + offset,
+                             chance.choice(sources))
+    return recording
+
+
+def ranking(result):
+    return [(load["field"], pytest.approx(load["share"], abs=0.001),
+             [waiter["field"] for waiter in load["waiters"]]) for load in result["loads"]]
+
+
+@pytest.mark.parametrize("first, second", [
+    ([DRAM], [IN_FLIGHT]), ([DRAM], [(L2[0], 230)]), ([IN_FLIGHT[:1] + DRAM[1:]], [IN_FLIGHT])],
+    ids=["PEBS", "IBS as Linux reads it", "behind a prefetcher"])
+def test_one_miss_counts_once(analyse, walks, first, second):
+    recording = visit(walks, ("walk", 0, 0, *first), ("walk", 1, 8, *second), ("walk", 2, 64, L3),
+                      lines=10**6)
+    result = analyse("mem", recording)
+    assert ranking(result) == [("node.key", 200 / 240, ["node.weight"]), ("node.far", 40 / 240, [])]
+    assert result["loads"][0]["samples"] == 200
+    assert "holds up node.weight at walks.c:3" in " ".join(
+        analyse("mem", recording, text=True).split())
+
+
+def test_loads_that_race_for_a_line_share_one_miss(analyse, walks):
+    for seed in range(10):
+        result = analyse("mem", visit(walks, ("walk", 0, 0, DRAM, IN_FLIGHT), ("walk", 2, 64, DRAM),
+                                      ("walk", 1, 8, DRAM, IN_FLIGHT), seed=seed))
+        shares = {load["field"]: load["share"] for load in result["loads"]}
+        assert shares == pytest.approx({"node.key": 0.5, "node.far": 0.5}, abs=0.06)
+
+
+def test_addresses_show_who_fetches_for_another_function(analyse, walks):
+    result = analyse("mem", visit(walks, ("key", 0, 0, DRAM), ("weight", 0, 8, IN_FLIGHT)))
+    assert ranking(result) == [("node.key", 1, ["node.weight"])]
+
+
+def test_a_later_pass_over_the_same_data_is_not_paid_for(analyse, walks):
+    recording = recording_of(walks)
+    for function, source in ("key", DRAM), ("weight", IN_FLIGHT):
+        for n in range(200):
+            recording.access(walks.at(function), 0x100000 + 64 * n, source)
+    assert [load["waiters"] for load in analyse("mem", recording)["loads"]] == [[], []]
+
+
+def test_loads_of_other_data_stay_apart(analyse, walks):
+    result = analyse("mem", visit(walks, ("two", 0, 0, DRAM), ("two", 1, 2**30 + 8, IN_FLIGHT)))
+    assert ranking(result) == [("node.key", 200 / 395, []), ("node.weight", 195 / 395, [])]
+
+
+def test_a_walk_through_a_line_waits_for_it_once(analyse, walks):
+    recording = recording_of(walks)
+    for n in range(800):
+        recording.access(walks.at("key"), 0x100000 + 8 * n, IN_FLIGHT if n % 16 else DRAM)
+    recording.access(walks.at("weight"), 0x900008, DRAM, count=200)
+    assert [(load["symbol"], round(load["share"], 2))
+            for load in analyse("mem", recording)["loads"]] == [("weight", 0.67), ("key", 0.33)]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -3,7 +3,7 @@
 import pytest
 
 from cli import test_code as code, test_mem as mem
-from cli.accesses import DRAM
+from cli.accesses import DRAM, IN_FLIGHT
 from cli.recording import PID, Event, compile_program, taken_branches
 
 PLAIN = {"NO_COLOR": "1", "LC_ALL": "C"}
@@ -48,6 +48,13 @@ def test_a_contended_line_has_names_a_verdict_and_a_cure(show, shared):
     ([(1, "bump", 0), (2, "bump", 0), (3, "bump", 8)], "Both true and false sharing of")])
 def test_the_other_verdicts(show, shared, parties, verdict):
     show(mem.fight(shared, *parties), "m").wait_for(verdict)
+
+
+def test_a_load_that_waits_for_anothers_line_has_no_row(show, tmp_path):
+    recording = mem.visit(compile_program(tmp_path / "walks", mem.WALKS), ("walk", 0, 0, DRAM),
+                          ("walk", 1, 8, IN_FLIGHT))
+    show(recording, "m", **PLAIN).wait_for(r"100\.0% +200 +205 DRAM +node\.key",
+                                           r"holds\s+up\s+node\.weight", without="on its way")
 
 
 def test_the_load_that_missed_and_the_load_that_it_paid_for(show, known):
