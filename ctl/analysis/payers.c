@@ -162,7 +162,7 @@ static void ask_code(struct settlement *settlement, uint32_t index)
 
 	enter_function(settlement, symbols_function(symbols, location));
 	instruction = flow_find(&annotation->flow, symbols->profile->locations.at[location].offset);
-	if (instruction == FLOW_NONE)
+	if (instruction == FLOW_NONE || !annotation->flow.instructions.at)
 		return;
 	find_path(&path, &annotation->flow, instruction);
 	place_loads(settlement, &path);

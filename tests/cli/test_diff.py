@@ -147,7 +147,8 @@ def test_static_functions_of_one_name_stay_apart_where_they_can_be_told(diff, tm
         units = [tmp_path / f"{build}-tree" / name / "unit.c" for name in ("one", "two")]
         for n, unit in enumerate(units):
             unit.parent.mkdir(parents=True)
-            unit.write_text(f"static __attribute__((noipa)) int init(int n) {{ return n / {n + 7}; }}\n"
+            unit.write_text("static __attribute__((noipa)) int init(int n)\n"
+                            f"{{ return n / {n + 7}; }}\n"
                             f"int {unit.parent.name}(int n) {{ return init(n) + 1; }}\n")
         binary = compile_program(tmp_path / build, "int one(int), two(int);\n"
                                  "int main(int n) { return one(n) + two(n); }", [*units, *flags])

@@ -44,7 +44,7 @@ int main() {}
 WALKS = """
 struct node { long key, weight; struct node *next; long pad[5]; long far; };
 long walk(volatile struct node *n) { long sum = n->key; sum ^= n->weight; return sum + n->far; }
-long two(volatile struct node *a, volatile struct node *b) { long k = a->key; return k - b->weight; }
+long two(volatile struct node *a, volatile struct node *b) { long k = a->key; return k-b->weight; }
 long key(struct node *n) { return n->key; }
 long weight(struct node *n) { return n->weight; }
 int main(void) { return 0; }

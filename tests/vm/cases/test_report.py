@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`report` and `diff` on captures of our own."""
 
+from vm.cases.test_top import TOP
 from vm.machine import on
 
 
@@ -41,7 +42,7 @@ HELD = "a mutex that is held across a sleep"
 def test_a_run_that_sleeps_says_so_first_and_says_why(vm):
     lines = vm.run("pmuscope stat -- holder 8").stdout.strip().splitlines()
     assert lines[2] == "Bottleneck: mostly asleep" and HELD in " ".join(" ".join(lines).split())
-    report = vm.json("pmuscope record -- holder 8 && pmuscope report --json -i perf.data")
+    report = vm.json("pmuscope record -e cycles:u -- holder 8 && pmuscope report --json")
     assert report["summary"].startswith("Mostly asleep: it ran for") and HELD in report["summary"]
-    [total] = vm.json_lines("holder >&- 2>&- & pmuscope top --json -n 1 -p $!")[0]["totals"]
+    [total] = vm.json_lines(f"holder >&- 2>&- & {TOP} -I 1s --json -n 1 -p $!")[0]["totals"]
     assert total["bottleneck"] == "idle" and HELD in total["advice"]
