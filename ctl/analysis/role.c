@@ -6,7 +6,6 @@
 #include "analysis/role.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 // A value is consulted, and not just totalled, if this share of its samples only read it.
 #define MIN_READ_SHARE 0.15
@@ -85,9 +84,12 @@ static enum role role_of_code(const struct line_access *access, struct symbols *
 	return role;
 }
 
-static uint64_t samples_of(const struct line_access *access)
+// Without its debug files, half of the C library's locking has no name.
+static bool in_c_library(const struct line_access *access, struct symbols *symbols)
 {
-	return (uint64_t)access->touch->loads + access->touch->stores;
+	const char *name = profile_object(symbols->profile, access->actor->location)->name;
+
+	return !strncmp(name, "libc.so", strlen("libc.so"));
 }
 
 static void add_access(struct variable *variable, const struct line_access *access,
@@ -95,8 +97,8 @@ static void add_access(struct variable *variable, const struct line_access *acce
 {
 	enum update update = access->update ?: access->writes ? UPDATE_STORE : UPDATE_READ;
 
-	variable->samples += samples_of(access);
-	variable->updates[update] += samples_of(access);
+	variable->samples += line_access_samples(access);
+	variable->updates[update] += line_access_samples(access);
 	if (!access->writes)
 		return;
 	if (update == UPDATE_RAISE || update == UPDATE_TAKE)
@@ -106,7 +108,7 @@ static void add_access(struct variable *variable, const struct line_access *acce
 	variable->atomic |= access->locked;
 	variable->several_writers |=
 		variable->write && variable->write->actor->tid != access->actor->tid;
-	if (!variable->write || samples_of(access) > samples_of(variable->write))
+	if (!variable->write || line_access_samples(access) > line_access_samples(variable->write))
 		variable->write = access;
 	if (access->locked && !variable->named)
 		variable->named = role_of_code(access, symbols) ?: role_of_name(access->name);
@@ -187,7 +189,9 @@ struct shared_use role_find(access_list *accesses, struct symbols *symbols)
 		pair_indices(&use, variables);
 	vec_for_each(access, accesses) {
 		if (use.role >= ROLE_REFERENCES && access->bystander)
-			access->bystander = role_of_code(access, symbols) != use.role;
+			access->bystander = role_of_code(access, symbols) != use.role &&
+					    !(in_c_library(access, symbols) &&
+					      in_c_library(use.subject, symbols));
 	}
 	return use;
 }

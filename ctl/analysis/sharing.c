@@ -27,11 +27,6 @@ static uint64_t bytes_of(const struct line_access *access)
 	return (UINT64_MAX >> (CACHE_LINE - size)) << access->touch->address % CACHE_LINE;
 }
 
-static uint64_t samples_of(const struct line_access *access)
-{
-	return (uint64_t)access->touch->loads + access->touch->stores;
-}
-
 static void list_users(user_list *users, access_list *accesses)
 {
 	for (struct line_access *at = accesses->at, *end = at + accesses->count; at < end;) {
@@ -40,7 +35,7 @@ static void list_users(user_list *users, access_list *accesses)
 		for (; at < end && at->actor->tid == user.first->actor->tid; at++) {
 			user.used |= bytes_of(at);
 			user.written |= at->writes ? bytes_of(at) : 0;
-			user.samples += samples_of(at);
+			user.samples += line_access_samples(at);
 			user.first_time = MIN(user.first_time, at->touch->first_time);
 			user.last_time = MAX(user.last_time, at->touch->last_time);
 		}
@@ -63,7 +58,7 @@ static uint64_t samples_outside(const struct user *user, uint64_t bytes, bool ma
 	for (struct line_access *access = user->first; access < user->end; access++) {
 		if (bytes_of(access) & bytes)
 			continue;
-		samples += samples_of(access);
+		samples += line_access_samples(access);
 		access->bystander |= mark;
 	}
 	return samples;

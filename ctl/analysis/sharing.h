@@ -27,6 +27,11 @@ struct line_access {
 
 typedef VEC(struct line_access) access_list;
 
+static inline uint64_t line_access_samples(const struct line_access *access)
+{
+	return (uint64_t)access->touch->loads + access->touch->stores;
+}
+
 // Sets `shared` and `bystander` in the accesses, which must be in order of thread.
 enum sharing sharing_judge(access_list *accesses);
 // "true", "false" or "both"

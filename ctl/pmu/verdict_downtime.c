@@ -155,7 +155,7 @@ bool verdict_allow_for_downtime(struct verdict *verdict, const struct downtime *
 				   .waits = true };
 	struct second_cause loss = verdict->second;
 
-	if (share(downtime->running_ns, downtime->elapsed_ns) >= MOSTLY ||
+	if ((double)downtime->running_ns >= MOSTLY * (double)downtime->elapsed_ns ||
 	    downtime->elapsed_ns - downtime->running_ns < MIN_WAIT_NS ||
 	    (verdict->bottleneck == BOTTLENECK_IDLE && downtime->flags & DOWNTIME_OF_MACHINE))
 		return false;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/branches.h"
+#include "analysis/gaps.h"
 #include "fuzz.h"
 #include "perfdata/read.h"
 #include "report/branches.h"
@@ -32,16 +33,19 @@ char *__wrap_file_read(const char *path, size_t limit, size_t *size)
 }
 
 static void print_hotspots(const struct page *page, const struct hotspots *hotspots,
-			   struct symbols *symbols)
+			   struct symbols *symbols, const struct downtime *downtime)
 {
 	const struct source *source = symbols->profile->source;
 	struct hot_table table;
 	struct hot_view view = { &table, source, hotspots->by, CALLERS, 5, &(pattern_list){ 0 } };
 	struct findings findings;
+	struct summary summary = { source, &findings,
+				   .sampled_waits = activities_waits(hotspots, symbols) };
 	json_t *json = json_object();
 
+	verdict_allow_for_downtime(&summary.metrics.verdict, downtime);
 	if (findings_gather(&findings, hotspots, symbols, &(struct filter){ 0 }))
-		free(summary_text(&findings, NULL, source));
+		free(summary_text(&summary));
 	findings_free(&findings);
 	hot_table_build(&table, hotspots, symbols, &(struct hot_request){ hotspots->by });
 	hotspots_print(page, &view);
@@ -71,6 +75,8 @@ static void analyse(const struct page *page, struct source *source)
 	struct hotspots hotspots = { profile, BY_FUNCTION | BY_THREAD, 1, true };
 	struct branches *branches = branches_new(symbols);
 	struct trace trace = { page->out, symbols };
+	struct gaps gaps = { 0 };
+	struct downtime downtime;
 	caveat_list caveats = { 0 };
 	struct sample sample;
 	struct error error;
@@ -78,11 +84,13 @@ static void analyse(const struct page *page, struct source *source)
 	while (profile->totals.samples < MAX_SAMPLES &&
 	       profile_next(profile, &sample, &error) > 0) {
 		hotspots_add(&hotspots, &sample);
+		gaps_add(&gaps, source, &sample);
 		branches_add(branches, &sample);
 		if (profile->totals.samples < 3)
 			trace_sample(&trace, &sample);
 	}
-	print_hotspots(page, &hotspots, symbols);
+	downtime = profile->has_downtime ? profile->downtime : gaps_downtime(&gaps, profile);
+	print_hotspots(page, &hotspots, symbols, &downtime);
 	print_branches(page, branches);
 	caveats_gather(&caveats, symbols);
 	caveats_free(&caveats);

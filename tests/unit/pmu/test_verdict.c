@@ -146,6 +146,26 @@ static void time_in_a_queue_or_in_the_kernel_is_no_sleep(void **state)
 	assert_waits(downtime, "doing useful work", NULL);
 }
 
+static void any_recorded_figures_give_a_sane_verdict(void **state)
+{
+	uint64_t seed = 8;
+
+	for (int round = 0; round < 5000; round++) {
+		struct verdict verdict = judge((struct slots){ 0.3, 0.7 });
+		uint64_t words[sizeof(struct downtime) / 8];
+		struct downtime downtime;
+
+		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+			words[i] = random_below(&seed, UINT64_MAX) >> random_below(&seed, 64) >> 1;
+		memcpy(&downtime, words, sizeof(downtime));
+		if (!verdict_allow_for_downtime(&verdict, &downtime))
+			continue;
+		assert_true(downtime.running_ns <= downtime.elapsed_ns / 2);
+		assert_true(strlen(verdict.words) <= 22);
+		assert_int_equal(verdict.detail[strlen(verdict.detail) - 1], '.');
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -155,6 +175,7 @@ int main(void)
 		cmocka_unit_test(no_third_of_the_slots_goes_unmentioned),
 		cmocka_unit_test(waiting_comes_first_with_what_the_looks_show),
 		cmocka_unit_test(time_in_a_queue_or_in_the_kernel_is_no_sleep),
+		cmocka_unit_test(any_recorded_figures_give_a_sane_verdict),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

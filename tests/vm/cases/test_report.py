@@ -42,7 +42,8 @@ HELD = "a mutex that is held across a sleep"
 def test_a_run_that_sleeps_says_so_first_and_says_why(vm):
     lines = vm.run("pmuscope stat -- holder 8").stdout.strip().splitlines()
     assert lines[2] == "Bottleneck: mostly asleep" and HELD in " ".join(" ".join(lines).split())
-    report = vm.json("pmuscope record -e cycles:u -- holder 8 && pmuscope report --json")
-    assert report["summary"].startswith("Mostly asleep: it ran for") and HELD in report["summary"]
+    for event in "cycles:u", "cpu-clock:u":
+        report = vm.json(f"pmuscope record -e {event} -- holder 8 && pmuscope report --json")
+        assert report["summary"].startswith("Mostly asleep: it ran") and HELD in report["summary"]
     [total] = vm.json_lines(f"holder >&- 2>&- & {TOP} -I 1s --json -n 1 -p $!")[0]["totals"]
     assert total["bottleneck"] == "idle" and HELD in total["advice"]
