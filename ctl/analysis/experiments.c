@@ -27,6 +27,8 @@
 #define UNROLLED 4
 #define MAX_UNROLLED_STEPS 256
 #define MAX_SHORT_STEPS 16
+// Up to this gain, the verdict needs a careful timing.
+#define CLOSE_CALL 1.6
 #define FITTING_ROUNDS 3
 #define LATENCY_STEPS 4 // in a cycle; timings are no finer
 
@@ -338,6 +340,8 @@ static double try_splitting(struct trial *trial, struct loop_model *loop, struct
 
 	probe->unrolled = is_worth_unrolling(probe) ? UNROLLED : 0;
 	split = time_mending(trial, probe, guess, false).cycles;
+	if (loop->cycles > (1 + MIN_SAVING) * split && loop->cycles < CLOSE_CALL * split)
+		split = time_mending(trial, probe, split, true).cycles;
 	if (!probe->unrolled)
 		return split;
 	if (estimate_is_worth_breaking(loop->cycles, split)) {

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "analysis/estimate.h"
 #include "analysis/experiments.h"
@@ -191,7 +192,8 @@ static const char *measure(struct model *model, struct loop_model *loop, const s
 	problem = experiments_run(&model->laboratory, loop, model->core, flow, path,
 				  has_time(model, THOROUGH_SHARE));
 	venue_leave(&before);
-	model->spent_ns += cpu_ns(model) - began;
+	// If the sandbox has ended, its time has gone with it, and nothing more will be timed.
+	model->spent_ns += MAX(cpu_ns(model), began) - began;
 	return problem;
 }
 

@@ -155,7 +155,7 @@ static enum pattern small_pattern(unsigned int size)
 // Data that picks addresses varies, as a histogram's does, unless it is itself looked up in turn.
 static enum pattern pattern_for(const struct stage *stage, const struct array *array)
 {
-	bool varies = !array->chained && !array->stored && (array->stride || !array->regular);
+	bool varies = !array->chained && (array->regular ? array->stride : !array->stored);
 
 	if (array->role & ROLE_DIVISOR)
 		return small_pattern(array->size);

@@ -185,15 +185,21 @@ static void write_branch(struct writer *writer, uint32_t index, bool governs, bo
 			    is_short);
 }
 
-static bool flags_are_live(const struct writer *writer, uint32_t index)
+static enum flag_use flags_before(const struct writer *writer, uint32_t index)
 {
+	enum flag_use use = FLAGS_UNUSED;
+
 	for (uint32_t i = 0; i < writer->count; i++) {
 		const struct instruction *is = writer->steps[wrapped(writer, index + i)].is;
 
-		if ((is->reads | is->writes) & FLAGS)
-			return is->reads & FLAGS;
+		if (is->branch == BRANCH_CONDITIONAL)
+			return FLAGS_FOR_JUMP;
+		if (is->reads & FLAGS)
+			use = FLAGS_FOR_DATA;
+		if (is->writes & FLAGS)
+			break;
 	}
-	return false;
+	return use;
 }
 
 // Only the last copy of an unrolled loop counts, and closes it.
@@ -204,7 +210,8 @@ static void write_pass(struct writer *writer, bool last)
 	for (uint32_t i = 0; i < writer->count && !out->failed; i++) {
 		uint32_t index = wrapped(writer, writer->first + i);
 		const struct probe_step *step = &writer->steps[index];
-		bool closes = last && i + 1 == writer->count && can_close(step);
+		bool ends = i + 1 == writer->count;
+		bool closes = last && ends && writer->governor != NO_STEP && can_close(step);
 
 		if (!index && !writer->entry)
 			writer->entry = emit_address(out);
@@ -212,7 +219,7 @@ static void write_pass(struct writer *writer, bool last)
 			emit_nops(out, 1);
 		if (step->refresh)
 			rewrite_refresh(&writer->rewriter, step->refresh,
-					flags_are_live(writer, index));
+					flags_before(writer, index) != FLAGS_UNUSED);
 		if (last && index == writer->replaced)
 			write_count(writer, step->is->length);
 		else if (index == writer->replaced && !step->is->is_compare)
@@ -220,7 +227,7 @@ static void write_pass(struct writer *writer, bool last)
 		else if (step->is->branch)
 			write_branch(writer, index, last && index == writer->governor, closes);
 		else
-			rewrite_step(&writer->rewriter, step, step->is->may_fuse);
+			rewrite_step(&writer->rewriter, step, step->dropped || step->is->is_compare ? flags_before(writer, index + 1) : FLAGS_UNUSED);
 		vec_push(&writer->layout->steps, (struct placed){ emit_address(out), index });
 	}
 }

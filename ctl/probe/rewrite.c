@@ -76,33 +76,32 @@ static void place_operand(struct rewriter *rewriter, const struct probe_step *st
 }
 
 // Our jumps go by the overflow flag, which a test always clears; and any jump fuses with a test.
-static void compare_to_test(ZydisEncoderRequest *request)
+// Memory can as well be compared with zero.
+static void prevent_overflow(ZydisEncoderRequest *request)
 {
 	ZydisEncoderOperand first = request->operands[0], second = request->operands[1];
 
-	if (second.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		if (first.type == ZYDIS_OPERAND_TYPE_MEMORY)
-			return;
-		request->operands[1] = first;
-	} else if (second.type == ZYDIS_OPERAND_TYPE_MEMORY) {
-		request->operands[0] = second;
-		request->operands[1] = first;
+	if (first.type == ZYDIS_OPERAND_TYPE_MEMORY && second.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+		request->operands[1].imm.s = 0;
+		return;
 	}
 	request->mnemonic = ZYDIS_MNEMONIC_TEST;
+	request->operands[0] = second.type == ZYDIS_OPERAND_TYPE_MEMORY ? second : first;
+	request->operands[1] = second.type == ZYDIS_OPERAND_TYPE_REGISTER ? second : first;
 }
 
 // What it would have overwritten is still overwritten, or a new chain could form.
-static void drop(struct rewriter *rewriter, const struct instruction *is)
+static void drop(struct rewriter *rewriter, const struct instruction *is, bool keep_flags)
 {
 	register_set overwritten = is->writes & ~is->reads & REGISTER_BIT(is->destination);
 	size_t start = rewriter->out.at;
 
-	rewrite_refresh(rewriter, overwritten, false);
+	rewrite_refresh(rewriter, overwritten, keep_flags);
 	if (rewriter->out.at == start)
 		emit_nops(&rewriter->out, is->length < LONGEST_NOP ? is->length : LONGEST_NOP);
 }
 
-void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, bool fuses)
+void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, enum flag_use flags)
 {
 	const struct instruction *is = step->is;
 	struct emitter *out = &rewriter->out;
@@ -119,7 +118,7 @@ void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, bool
 	if (form.vectors > rewriter->vectors)
 		rewriter->vectors = form.vectors;
 	if (step->dropped) {
-		drop(rewriter, is);
+		drop(rewriter, is, flags != FLAGS_UNUSED);
 		return;
 	}
 	if (form.memory)
@@ -128,7 +127,7 @@ void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, bool
 		EMIT(out, OR, form.request.operands[0], IMM(SAFE_DIVISOR));
 		EMIT(out, XOR, REG(ZYDIS_REGISTER_EDX), REG(ZYDIS_REGISTER_EDX));
 	}
-	if (fuses && is->mnemonic == ZYDIS_MNEMONIC_CMP)
-		compare_to_test(&form.request);
+	if (flags == FLAGS_FOR_JUMP && is->mnemonic == ZYDIS_MNEMONIC_CMP)
+		prevent_overflow(&form.request);
 	emit_as_long(out, &form.request, is->length);
 }

@@ -11,6 +11,13 @@ struct rewriter {
 	bool has_vex;		   // our own vector instructions must then be so too
 };
 
-// `fuses` says that a conditional jump follows.
-void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, bool fuses);
+// What becomes of the flags as they are at some point.
+enum flag_use {
+	FLAGS_UNUSED,
+	FLAGS_FOR_DATA,
+	FLAGS_FOR_JUMP,
+};
+
+// `flags` is for the point just after the step.
+void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, enum flag_use flags);
 void rewrite_refresh(struct rewriter *rewriter, register_set registers, bool keep_flags);
