@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analysis/loop.h"
+#include "analysis/overlap.h"
 #include "analysis/overlay.h"
 #include "analysis/path.h"
 #include "analysis/stalls.h"
@@ -68,6 +69,9 @@ static void explain_loop(struct annotation *annotation, const struct region *reg
 
 	(hot ? model_loop : model_loop_roughly)(annotation->model, &loop.model, &annotation->flow,
 						path);
+	if (hot)
+		overlap_correct(annotation->model, &loop.model, &annotation->flow, region->loop,
+				annotation->counts, annotation->times);
 	loop_judge(&loop, annotation, region, path, hot ? callees : NULL);
 	if (hot && path->count && (loop.chain.links.count || loop.iterations > 0)) {
 		find_lines(&loop, annotation, path);

@@ -5,12 +5,16 @@
 
 #include <math.h>
 
+#include "analysis/path.h"
+
 // A chain that is barely slower than the core's throughput is not worth breaking.
 #define CHAIN_MARGIN 1.25
 #define MIN_PARALLEL_CHAINS 3
 #define GATHER_ELEMENTS 8.0
 // A call and its return, to an empty function.
 #define CALL_CYCLES 4
+// Loads that can wait for their stores side by side, as on Zen 5. On Intel's cores it is fewer.
+#define FAILURES_AT_ONCE 4
 
 // Cycles for which the core is busy, before the kinds of work are put to their units.
 struct demand {
@@ -18,14 +22,6 @@ struct demand {
 	double issue, integers, vectors, loads, vector_loads, stores, vector_stores, taken, calls,
 		failures;
 };
-
-bool step_is_taken(const step_list *path, const struct flow *flow, size_t index)
-{
-	uint32_t instruction = path->at[index].instruction;
-
-	return flow_at(flow, instruction)->branch &&
-	       path->at[(index + 1) % path->count].instruction != instruction + 1;
-}
 
 // How many times over the instruction occupies its unit.
 static double parts_of(const struct core_speeds *core, const struct instruction *is)
@@ -78,7 +74,7 @@ void estimate_units(double cycles[UNITS], const struct core_speeds *core, const 
 	cycles[UNIT_STORES] =
 		fmax(demand.stores / core->stores, demand.vector_stores / core->vector_stores);
 	cycles[UNIT_BRANCHES] = demand.taken / core->taken_branches + demand.calls * CALL_CYCLES;
-	cycles[UNIT_FORWARDING] = demand.failures * core->failed_forward / 4;
+	cycles[UNIT_FORWARDING] = demand.failures * core->failed_forward / FAILURES_AT_ONCE;
 	for (enum work work = 0; work < WORKS; work++) {
 		enum unit unit = work_unit(work);
 
@@ -125,7 +121,7 @@ void estimate_latencies(const struct core_speeds *core, const struct flow *flow,
 void estimate_blame(struct loop_model *loop, enum unit busiest)
 {
 	loop->busiest = unit_name(busiest);
-	loop->bound_by_issue = busiest == UNIT_ISSUE;
+	loop->bound_by_issue = busiest == UNIT_ISSUE || busiest == UNIT_FETCH;
 }
 
 bool estimate_is_worth_breaking(double chained, double unchained)
@@ -138,7 +134,7 @@ void estimate_limit(struct loop_model *loop)
 	if (!loop->chain.links.count ||
 	    !estimate_is_worth_breaking(loop->cycles, loop->throughput_cycles))
 		loop->limit = MODEL_THROUGHPUT;
-	else if (loop->chain.siblings < MIN_PARALLEL_CHAINS)
+	else if (loop->chain.siblings < MIN_PARALLEL_CHAINS && !loop->overlaps)
 		loop->limit = MODEL_CHAIN;
 	else
 		loop->limit = MODEL_PARALLEL_CHAINS;

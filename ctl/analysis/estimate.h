@@ -17,4 +17,3 @@ void estimate_blame(struct loop_model *loop, enum unit busiest);
 bool estimate_is_worth_breaking(double chained, double unchained);
 // Sets the limit by the figures.
 void estimate_limit(struct loop_model *loop);
-bool step_is_taken(const step_list *path, const struct flow *flow, size_t index);

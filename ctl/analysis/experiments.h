@@ -11,10 +11,16 @@ struct laboratory {
 	struct latencies latencies;
 };
 
-// `loop` and the path's latencies come from the table, and are corrected. Without `thorough`, a
-// loop that a chain limits keeps the table's busiest unit. Returns NULL, or why nothing was
-// changed.
+// How much to find out. The rest stays as the table has it.
+enum depth {
+	DEPTH_CYCLES,
+	DEPTH_VERDICT, // the limit too, but the busiest unit only if it is the limit
+	DEPTH_ALL,
+};
+
+// `loop` and the path's latencies come from the table, and are corrected. Returns NULL, or why
+// nothing was changed.
 const char *experiments_run(struct laboratory *laboratory, struct loop_model *loop,
 			    const struct core_speeds *core, const struct flow *flow,
-			    step_list *path, bool thorough);
+			    step_list *path, enum depth depth);
 void laboratory_free(struct laboratory *laboratory);

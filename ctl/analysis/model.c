@@ -171,7 +171,7 @@ static bool has_time(const struct model *model, double share)
 }
 
 static const char *measure(struct model *model, struct loop_model *loop, const struct flow *flow,
-			   step_list *path)
+			   step_list *path, enum depth depth)
 {
 	const char *problem = model->venue.problem ?: model->laboratory.stopwatch.problem;
 	struct cpuset before;
@@ -184,23 +184,24 @@ static const char *measure(struct model *model, struct loop_model *loop, const s
 		return "the loop is too long to follow";
 	if (!has_time(model, 1))
 		return "hotter loops used up the time for timing";
+	if (depth == DEPTH_ALL && !has_time(model, THOROUGH_SHARE))
+		depth = DEPTH_VERDICT;
 	began = cpu_ns(model);
 	cpu = venue_enter(&model->venue, model->cpu, &before);
 	if (cpu < 0)
 		return "we may not run on that kind of core";
 	model->cpu = cpu;
-	problem = experiments_run(&model->laboratory, loop, model->core, flow, path,
-				  has_time(model, THOROUGH_SHARE));
+	problem = experiments_run(&model->laboratory, loop, model->core, flow, path, depth);
 	venue_leave(&before);
 	// If the sandbox has ended, its time has gone with it, and nothing more will be timed.
 	model->spent_ns += MAX(cpu_ns(model), began) - began;
 	return problem;
 }
 
-void model_loop(struct model *model, struct loop_model *loop, const struct flow *flow,
-		step_list *path)
+static void find_model(struct model *model, struct loop_model *loop, const struct flow *flow,
+		       step_list *path, enum depth depth)
 {
-	uint64_t key = key_of(flow, path);
+	uint64_t key = hash_pair(key_of(flow, path), depth);
 	uint32_t known = table_find(&model->memory_index, key, path->count);
 	const char *problem;
 
@@ -209,13 +210,32 @@ void model_loop(struct model *model, struct loop_model *loop, const struct flow 
 		return;
 	}
 	estimate_loop(loop, core_of(model), flow, path);
-	problem = measure(model, loop, flow, path);
+	problem = measure(model, loop, flow, path, depth);
 	if (problem) {
 		blame(model, loop, problem);
 		return;
 	}
 	loop->basis = "timed on this CPU";
 	remember(model, key, loop, path);
+}
+
+void model_loop(struct model *model, struct loop_model *loop, const struct flow *flow,
+		step_list *path)
+{
+	find_model(model, loop, flow, path, DEPTH_ALL);
+}
+
+double model_cycles(struct model *model, const struct flow *flow, step_list *path, bool *timed)
+{
+	struct loop_model loop;
+
+	if (*timed)
+		find_model(model, &loop, flow, path, DEPTH_CYCLES);
+	else
+		model_loop_roughly(model, &loop, flow, path);
+	*timed = loop.measured;
+	loop_model_free(&loop);
+	return loop.cycles;
 }
 
 void loop_model_free(struct loop_model *loop)

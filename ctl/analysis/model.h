@@ -18,6 +18,7 @@ struct loop_model {
 		MODEL_CHAIN,
 		MODEL_PARALLEL_CHAINS,
 	} limit;
+	bool overlaps; // it is short, and the core runs the chains of several entries at once
 	bool forwarding_fails; // a load waits for stores that cannot hand it their data
 	bool measured;	       // on this CPU, and not taken from the table
 	const char *basis;     // which of those, and why; it lasts as long as the model
@@ -41,6 +42,9 @@ void model_loop(struct model *model, struct loop_model *loop, const struct flow 
 // The same from the table alone, which is cheap, for a loop that will not be shown.
 void model_loop_roughly(struct model *model, struct loop_model *loop, const struct flow *flow,
 			step_list *path);
+// Only the cycles of an iteration. They are timed if `timed` asks for that, and it then says if
+// they were.
+double model_cycles(struct model *model, const struct flow *flow, step_list *path, bool *timed);
 void loop_model_free(struct loop_model *loop);
 // One pass of any path at full throughput, from the table. It too leaves the latencies.
 double model_path_cycles(struct model *model, const struct flow *flow, step_list *path);

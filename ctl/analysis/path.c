@@ -30,8 +30,9 @@ struct stop {
 struct walk {
 	const struct flow *flow;
 	uint32_t loop, header;
-	index_list blocks;  // the loop's, inner ones too, in the flow's order
-	struct stop *stops; // by block
+	const bool *inlined; // by loop: the inner ones that count as part of it; or NULL
+	index_list blocks;   // the loop's, inner ones too, in the flow's order
+	struct stop *stops;  // by block
 	step_list *path;
 	uint16_t iteration;
 };
@@ -58,20 +59,41 @@ static bool is_threaded(const struct walk *walk)
 	return walk->loop != FLOW_NONE && walk->flow->loops.at[walk->loop].threaded;
 }
 
+static bool is_own_loop(const struct walk *walk, uint32_t loop)
+{
+	return loop == walk->loop || (walk->inlined && loop != FLOW_NONE && walk->inlined[loop]);
+}
+
+static bool is_own(const struct walk *walk, uint32_t block)
+{
+	return is_own_loop(walk, walk->flow->blocks.at[block].loop);
+}
+
+// The largest opaque loop around the block, or FLOW_NONE.
+static uint32_t opaque_loop(const struct walk *walk, uint32_t block)
+{
+	uint32_t loop = walk->flow->blocks.at[block].loop, opaque = FLOW_NONE;
+
+	for (; loop != FLOW_NONE && !is_own_loop(walk, loop);
+	     loop = walk->flow->loops.at[loop].outer)
+		opaque = loop;
+	return opaque;
+}
+
 static void find_shares(struct walk *walk, const struct block_count *counts, const double *times)
 {
 	double iterations = trips_iterations(walk->flow, walk->loop, counts).executions, time = 0;
 	const struct flow *flow = walk->flow;
 
 	vec_for_each(block, &walk->blocks)
-		time += flow->blocks.at[*block].loop == walk->loop ? times[*block] : 0;
+		time += is_own(walk, *block) ? times[*block] : 0;
 	vec_for_each(block, &walk->blocks) {
 		double share = iterations > 0 ? counts[*block].executions / iterations
 					      : *block == walk->header ||
 							times[*block] > WARM_SHARE * time;
 		uint32_t successors[2];
 
-		if (flow->blocks.at[*block].loop != walk->loop)
+		if (!is_own(walk, *block))
 			share = fmin(share, 1);
 		walk->stops[*block].share = share;
 		walk->stops[*block].rank = block - walk->blocks.at + 1;
@@ -86,7 +108,7 @@ static void add_block(const struct walk *walk, uint32_t index, double share)
 
 	for (uint32_t i = block->first; i < block->end && walk->path->count <= MAX_PATH_STEPS; i++)
 		vec_push(walk->path,
-			 (struct step){ i, share, block->loop != walk->loop, walk->iteration });
+			 (struct step){ i, share, !is_own(walk, index), walk->iteration });
 }
 
 static double arrears(const struct walk *walk, uint32_t block)
@@ -138,13 +160,13 @@ static uint32_t cross_inner(const struct walk *walk, uint32_t inner)
 	uint32_t best = FLOW_NONE, successors[2];
 
 	vec_for_each(block, &walk->blocks) {
-		if (flow_loop_within(walk->flow, walk->loop, *block) != inner)
+		if (opaque_loop(walk, *block) != inner)
 			continue;
 		walk->stops[*block].visits++;
 		if (walk->stops[*block].share >= DUE)
 			add_block(walk, *block, 0);
 		for (size_t i = successors_of(walk->flow, *block, successors); i--;) {
-			if (flow_loop_within(walk->flow, walk->loop, successors[i]) != inner)
+			if (opaque_loop(walk, successors[i]) != inner)
 				consider(walk, &best, successors[i], true);
 		}
 	}
@@ -154,11 +176,10 @@ static uint32_t cross_inner(const struct walk *walk, uint32_t inner)
 // Returns the next block, or FLOW_NONE if the iteration is over.
 static uint32_t cross(const struct walk *walk, uint32_t block)
 {
-	uint32_t inner = flow_loop_within(walk->flow, walk->loop, block);
 	uint32_t best = FLOW_NONE, successors[2];
 
-	if (inner != walk->loop)
-		return cross_inner(walk, inner);
+	if (!is_own(walk, block))
+		return cross_inner(walk, opaque_loop(walk, block));
 	walk->stops[block].visits++;
 	add_block(walk, block, 0);
 	if (last_of(walk->flow, block)->branch == BRANCH_INDIRECT_JUMP)
@@ -190,7 +211,7 @@ static double misfit(const struct walk *walk)
 	vec_for_each(index, &walk->blocks) {
 		const struct block *block = &walk->flow->blocks.at[*index];
 		const struct stop *stop = &walk->stops[*index];
-		double size = block->loop == walk->loop ? block->end - block->first : 0;
+		double size = is_own(walk, *index) ? block->end - block->first : 0;
 
 		wrong += size * fabs(stop->share - stop->visits / (walk->iteration + 1.0));
 		all += size * stop->share;
@@ -234,11 +255,15 @@ static void list_blocks(const struct walk *walk)
 		walk->path->count = 0;
 }
 
-void path_find(step_list *path, const struct flow *flow, uint32_t loop,
-	       const struct block_count *counts, const double *times)
+void path_find_nest(step_list *path, const struct flow *flow, uint32_t loop, const bool *inlined,
+		    const struct block_count *counts, const double *times)
 {
-	struct walk walk = { flow, loop, loop == FLOW_NONE ? 0 : flow->loops.at[loop].header,
-			     .stops = allocate(flow->blocks.count + 1, sizeof(*walk.stops)), path };
+	struct walk walk = { flow,
+			     loop,
+			     loop == FLOW_NONE ? 0 : flow->loops.at[loop].header,
+			     inlined,
+			     .stops = allocate(flow->blocks.count + 1, sizeof(*walk.stops)),
+			     path };
 
 	vec_for_each(block, &flow->order) {
 		if (flow->blocks.at[*block].loop == loop ||
@@ -253,4 +278,18 @@ void path_find(step_list *path, const struct flow *flow, uint32_t loop,
 	dataflow_trace(path, flow, loop != FLOW_NONE);
 	vec_free(&walk.blocks);
 	free(walk.stops);
+}
+
+void path_find(step_list *path, const struct flow *flow, uint32_t loop,
+	       const struct block_count *counts, const double *times)
+{
+	path_find_nest(path, flow, loop, NULL, counts, times);
+}
+
+bool step_is_taken(const step_list *path, const struct flow *flow, size_t index)
+{
+	uint32_t instruction = path->at[index].instruction;
+
+	return flow_at(flow, instruction)->branch &&
+	       path->at[(index + 1) % path->count].instruction != instruction + 1;
 }

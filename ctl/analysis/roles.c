@@ -45,7 +45,8 @@ static unsigned int undo(struct roles *roles, const struct instruction *is, unsi
 	} else {
 		if (is->arithmetic.work != WORK_NONE)
 			role &= INHERITED;
-		give(roles, is->reads, role);
+		// What is merely compared may as well be any number.
+		give(roles, is->reads & ~REGISTER_BIT(REGISTER_FLAGS), role);
 	}
 	if ((is->mnemonic == ZYDIS_MNEMONIC_AND && role & ROLE_ADDRESS) ||
 	    (instruction_has_vectors(is) && (is->loads || is->stores) && masks_lanes(is))) {

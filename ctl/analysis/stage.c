@@ -5,7 +5,7 @@
 // array's place. What the rehearsal cannot foresee faults, and is then mended.
 #include "analysis/stage.h"
 
-#include "analysis/estimate.h"
+#include "analysis/path.h"
 #include "probe/form.h"
 
 // Stand-ins. An offset is also a stride that keeps vectors aligned.

@@ -17,6 +17,7 @@ enum unit {
 	UNIT_VECTORS,
 	UNIT_BRANCHES,
 	UNIT_INTEGERS,
+	UNIT_FETCH, // only timing can tell it from the next
 	UNIT_ISSUE,
 	UNITS,
 };

@@ -18,6 +18,8 @@
 #define CAREFUL_ROUNDS 9
 #define QUICK_ROUNDS 5
 #define MAX_ATTEMPTS 3
+// The most that filling and draining the core takes, beyond one pass.
+#define START_CYCLES 80.0
 
 // Runs count as undisturbed up to this much above the lower quartile. On AMD's cores the counter
 // moves in steps of up to some 40 ticks.
@@ -111,6 +113,19 @@ static double ticks_per_pass(const struct times *times, const struct plan *plan,
 	       (plan->passes[longer] - plan->passes[longer + 1]);
 }
 
+// A core may settle into one of several rhythms. If the short runs did so differently from the long
+// ones, their difference is neither, and shows as a start that takes too long or less than nothing.
+static double pace_of(const struct times *times, const struct plan *plan, double overhead,
+		      double ticks_per_cycle)
+{
+	double whole = (steady_ticks(times, plan, RUN_LONG) - overhead) / ticks_per_cycle;
+	double passes = plan->passes[RUN_LONG];
+	double pace = ticks_per_pass(times, plan, RUN_LONG) / ticks_per_cycle;
+
+	return fmin(fmax(pace, (whole - START_CYCLES) / (passes + 1)),
+		    (whole + START_CYCLES / 2) / passes);
+}
+
 // Returns the cycles of a pass, and whether the core was all ours at a steady speed.
 static double read_times(struct stopwatch *stopwatch, const struct plan *plan, bool *quiet)
 {
@@ -130,7 +145,7 @@ static double read_times(struct stopwatch *stopwatch, const struct plan *plan, b
 	stopwatch->ticks_per_cycle =
 		steady ? SPEED_MEMORY * stopwatch->ticks_per_cycle + (1 - SPEED_MEMORY) * speed
 		       : speed;
-	return speed > 0 ? ticks_per_pass(times, plan, RUN_LONG) / stopwatch->ticks_per_cycle : NAN;
+	return speed > 0 ? pace_of(times, plan, overhead, stopwatch->ticks_per_cycle) : NAN;
 }
 
 static struct timing fault_of(const struct stopwatch *stopwatch, struct stop stop)

@@ -119,6 +119,7 @@ const char *unit_name(enum unit unit)
 		[UNIT_VECTORS] = "the vector and floating-point units",
 		[UNIT_BRANCHES] = "branches and calls",
 		[UNIT_INTEGERS] = "the integer units",
+		[UNIT_FETCH] = "instruction fetch",
 		[UNIT_ISSUE] = "instruction issue",
 	};
 
