@@ -227,7 +227,10 @@ static void write_pass(struct writer *writer, bool last)
 		else if (step->is->branch)
 			write_branch(writer, index, last && index == writer->governor, closes);
 		else
-			rewrite_step(&writer->rewriter, step, step->dropped || step->is->is_compare ? flags_before(writer, index + 1) : FLAGS_UNUSED);
+			rewrite_step(&writer->rewriter, step,
+				     step->dropped || step->is->is_compare
+					     ? flags_before(writer, index + 1)
+					     : FLAGS_UNUSED);
 		vec_push(&writer->layout->steps, (struct placed){ emit_address(out), index });
 	}
 }

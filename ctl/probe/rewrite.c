@@ -81,7 +81,8 @@ static void prevent_overflow(ZydisEncoderRequest *request)
 {
 	ZydisEncoderOperand first = request->operands[0], second = request->operands[1];
 
-	if (first.type == ZYDIS_OPERAND_TYPE_MEMORY && second.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+	if (first.type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	    second.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
 		request->operands[1].imm.s = 0;
 		return;
 	}
