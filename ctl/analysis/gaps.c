@@ -6,8 +6,6 @@
 // since the last. Doubt is settled towards running, so that no busy program is said to sleep.
 #include "analysis/gaps.h"
 
-#include <math.h>
-
 #include "analysis/trigger.h"
 
 // Rates are kept in steps of half a doubling, down from this many cycles a nanosecond. Samples
@@ -45,12 +43,12 @@ static void add_cycles(struct gaps *gaps, const struct sample *sample)
 {
 	struct gap_thread *thread = &gaps->threads[(uint32_t)sample->tid % GAP_THREADS];
 	double cycles = (double)sample->period, ns = (double)(sample->time - thread->time);
-	// Squaring makes the exponent count half doublings.
-	double slowness = ns * FASTEST_RATE / cycles;
+	double slowness = ns * FASTEST_RATE / cycles, square = slowness * slowness;
 	int step = GAP_RATES - 1;
 
-	if (thread->tid == sample->tid && sample->time > thread->time && slowness >= 1)
-		step = (int)fmin(ilogb(slowness * slowness), GAP_RATES - 1);
+	// The square's highest bit counts half doublings.
+	if (thread->tid == sample->tid && square >= 1 && square < 1U << (GAP_RATES - 1))
+		step = 31 - __builtin_clz((unsigned int)square);
 	gaps->rates[step].cycles += cycles;
 	gaps->rates[step].ns += step < GAP_RATES - 1 ? ns : 0;
 	*thread = (struct gap_thread){ sample->tid, sample->time };

@@ -13,6 +13,7 @@
 // also where all losses together reach the other.
 #define LARGE_LOSS 0.2
 #define LARGE_LOSSES 0.3
+#define VISIBLE_SHARE 0.01
 
 enum cause {
 	CAUSE_WORK,
@@ -62,7 +63,7 @@ static const struct {
 			      "Try profile-guided layout, and huge pages for code." },
 	[CAUSE_DECODING] = { BOTTLENECK_FRONTEND, "decoding too slowly", "decoding",
 			     "Instructions arrive, but too few a cycle.",
-			     "Try fewer taken branches in hot loops, as by unrolling." },
+			     "Try smaller hot loops with fewer taken branches." },
 	[CAUSE_OPERANDS] = { BOTTLENECK_BACKEND, "waiting for operands", "operands",
 			     "Instructions wait for memory or for each other's results.",
 			     "'pmuscope annotate' shows which." },
@@ -86,7 +87,7 @@ static const enum cause parts[4][3] = {
 struct account {
 	double shares[CAUSES];
 	enum cause leading[4]; // for each share of level 1
-	double lost;
+	double lost, refills;
 	double whole; // without the slots of a sibling thread
 };
 
@@ -135,6 +136,9 @@ static void enter_share(struct account *account, const struct metrics *metrics, 
 	// The halves of these two have different cures.
 	else if (half && (metric == METRIC_BAD_SPECULATION || metric == METRIC_BACKEND))
 		other = account->shares[parts[index][3 - half]] = halves[2 - half].number;
+	// That estimate is made from mispredictions alone.
+	if (*leading == CAUSE_GUESSES && (design->bit & ZEN1_TO_3))
+		*leading = CAUSE_MISPREDICTS;
 	// The estimate of the front end already leaves those cycles out.
 	if (metric == METRIC_FRONTEND && !(design->bit & ZEN1_TO_3) &&
 	    misses_explain(metrics, share))
@@ -149,6 +153,7 @@ static enum cause find_second(struct account *account, enum cause first)
 	enum cause guesses = shares[CAUSE_GUESSES] > 0 ? CAUSE_GUESSES : CAUSE_MISPREDICTS;
 	enum cause second = CAUSES;
 
+	account->refills = shares[CAUSE_REFILL];
 	shares[guesses] += shares[CAUSE_REFILL];
 	shares[CAUSE_REFILL] = 0;
 	for (enum cause cause = CAUSE_GUESSES; cause < CAUSES; cause++) {
@@ -167,26 +172,29 @@ static void add_second(struct verdict *verdict, const struct account *account, e
 		       enum cause second)
 {
 	const char *unit = verdict->estimated ? "cycles, by estimate," : "slots";
+	bool refills = account->refills >= VISIBLE_SHARE &&
+		       (second == CAUSE_GUESSES || second == CAUSE_MISPREDICTS);
 	double percent = 100 * account->shares[second];
 
 	verdict->second = (struct second_cause){ causes[second].bottleneck, causes[second].words };
 	snprintf(verdict->both, sizeof(verdict->both), "%s + %s", causes[first].brief,
 		 causes[second].brief);
 	if (first != CAUSE_WORK) {
-		verdict_append(verdict, " Another %.0f%% of the %s go to %s.", percent, unit,
-			       causes[second].words);
-		if (strcmp(causes[first].next, causes[second].next) != 0)
-			verdict_append(verdict, " %s", causes[second].next);
-		return;
+		verdict_append(verdict, " Another %.0f%% of the %s go", percent, unit);
+	} else {
+		*verdict->detail = '\0';
+		verdict_append(verdict, "%.0f%% of the %s do useful work, but ",
+			       100 * account->shares[first], unit);
+		if (account->shares[second] >= LARGE_LOSS * account->whole)
+			verdict_append(verdict, "%.0f%% go", percent);
+		else
+			verdict_append(verdict, "%.0f%% are lost, the most (%.0f%%)",
+				       100 * account->lost, percent);
 	}
-	*verdict->detail = '\0';
-	verdict_append(verdict, "Useful work is the largest share, but ");
-	if (account->shares[second] >= LARGE_LOSS * account->whole)
-		verdict_append(verdict, "%.0f%% of the %s go to", percent, unit);
-	else
-		verdict_append(verdict, "%.0f%% of the %s are lost, the most (%.0f%%) to",
-			       100 * account->lost, unit, percent);
-	verdict_append(verdict, " %s. %s", causes[second].words, causes[second].next);
+	verdict_append(verdict, " to %s%s.", causes[second].words,
+		       refills ? " and the refills after them" : "");
+	if (strcmp(causes[first].next, causes[second].next) != 0)
+		verdict_append(verdict, " %s", causes[second].next);
 }
 
 struct verdict verdict_find(const struct metrics *metrics, const struct design *design, bool idle)

@@ -111,6 +111,18 @@ static void the_front_end_is_not_blamed_for_mispredictions(void **state)
 	assert_contains(metrics.verdict.detail, "mispredicted");
 }
 
+static void an_estimate_names_two_causes_too(void **state)
+{
+	static const struct rate rates[] = {
+		{ 0x0076, 1 }, { 0x00c0, 3 }, { 0x00c1, 3 }, { 0x00c3, 0.02 }, { 0 }
+	};
+
+	measure("zen3", false, BENCH_SECOND, rates);
+	assert_int_equal(metrics.verdict.bottleneck, BOTTLENECK_RETIRING);
+	assert_contains(metrics.verdict.detail,
+			"by estimate, do useful work, but 36% go to mispredicted");
+}
+
 // The program runs ten times as many of everything in some sets.
 static double in_phases(const void *context, uint64_t event, int set)
 {
@@ -316,6 +328,7 @@ int main(void)
 		cmocka_unit_test(figures_follow_from_the_counts),
 		cmocka_unit_test(a_sibling_thread_takes_its_share),
 		cmocka_unit_test(the_front_end_is_not_blamed_for_mispredictions),
+		cmocka_unit_test(an_estimate_names_two_causes_too),
 		cmocka_unit_test(rotation_cannot_flip_a_verdict),
 		cmocka_unit_test(every_cpu_gets_a_verdict_or_a_reason),
 		cmocka_unit_test(impossible_counts_are_dropped),

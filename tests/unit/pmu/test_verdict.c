@@ -44,12 +44,12 @@ static void assert_verdict(struct slots slots, const char *brief, const char *de
 static void a_large_second_cause_is_named(void **state)
 {
 	assert_verdict((struct slots){ 0.63, 0.32, 0.04, 0.01 }, "work + mispredicts",
-		       "32% of the slots go to mispredicted branches. 'pmuscope branches'");
+		       "63% of the slots do useful work, but 32% go to mispredicted branches. ");
 	assert_verdict((struct slots){ 0.2, 0.3, 0.05, 0.45 }, "memory + mispredicts",
 		       "Another 30%");
 	assert_verdict((struct slots){ 0.25, 0, 0, 0.4, 0.35 }, "memory + results", "Another 35%");
 	assert_verdict((struct slots){ 0.62, 0.09, 0.1, 0.05, 0.14 }, "work + results",
-		       "38% of the slots are lost, the most (14%) to waiting for results");
+		       "38% are lost, the most (14%) to waiting for results");
 }
 
 static void one_cause_stands_alone(void **state)
@@ -64,7 +64,7 @@ static void refills_count_with_their_mispredictions(void **state)
 		       "");
 	assert_verdict((struct slots){ 0.2, 0.3, 0.5, .misses = 0.05 }, "refill after misses", "");
 	assert_verdict((struct slots){ 0.66, 0.18, 0.16, .misses = 0.02 }, "work + mispredicts",
-		       "34% of the slots go to");
+		       "34% go to mispredicted branches and the refills after them");
 	assert_verdict((struct slots){ 0.2, 0.5, 0.3 }, "mispredicts + fetch", "Another 30%");
 }
 
