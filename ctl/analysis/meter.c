@@ -24,7 +24,7 @@ struct meter {
 	domain_list domains;
 	uint64_t from_ns, to_ns;
 	struct pmuscope_tally tally;
-	struct downtime downtime;
+	struct downtime older, newer; // as they were at two earlier readings
 	struct interval interval;
 };
 
@@ -147,17 +147,20 @@ static double read_totals(struct meter *meter, struct frame *frame)
 	return busy;
 }
 
+// Many threads are looked at seldom, so an interval with too few looks borrows earlier ones.
 static void read_downtime(struct meter *meter, struct frame *frame, double busy)
 {
-	struct downtime now = session_downtime(meter->session);
-	struct downtime downtime =
-		downtime_between(&meter->downtime, now, meter->to_ns - meter->from_ns, busy);
+	struct downtime now = session_downtime(meter->session), downtime;
 
+	if (now.looks - meter->newer.looks > DOWNTIME_MIN_LOOKS) {
+		meter->older = meter->newer;
+		meter->newer = now;
+	}
+	downtime = downtime_between(&meter->older, now, meter->to_ns - meter->from_ns, busy);
 	vec_for_each(total, &frame->totals) {
 		if (reading_has(total, METRIC_CPUS_BUSY))
 			verdict_allow_for_downtime(&total->metrics.verdict, &downtime);
 	}
-	meter->downtime = now;
 }
 
 static void read_domains(struct meter *meter, struct frame *frame)

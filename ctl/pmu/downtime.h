@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// Fewer looks than this name no cause.
+#define DOWNTIME_MIN_LOOKS 3
+
 // Recordings hold these numbers, so new kinds go at the end.
 enum wait_kind {
 	WAIT_SLEEP,

@@ -13,7 +13,6 @@
 #define MOSTLY 0.5
 // Starting and reaping a command take some milliseconds, which are not its own.
 #define MIN_WAIT_NS (20 * NS_PER_MS)
-#define MIN_LOOKS 3
 // Of the time asleep, for a wait to be named; and of all, for the running to be described.
 #define NOTABLE_SHARE 0.25
 // Standard errors by which the looks must fall short of the sleep that the running time leaves.
@@ -119,7 +118,7 @@ static const char *explain(struct verdict *verdict, const struct downtime *downt
 	double running = share(downtime->running_ns, downtime->elapsed_ns);
 	double asleep = share(downtime->asleep_ns, downtime->watched_ns);
 	double queued = share(downtime->queued_ns, downtime->watched_ns);
-	bool seen_asleep = downtime->asleep_looks >= MIN_LOOKS;
+	bool seen_asleep = downtime->asleep_looks >= DOWNTIME_MIN_LOOKS;
 	double error = sqrt(fmax(running, 0.1) * (1 - running) / fmax((double)downtime->looks, 1));
 
 	if (downtime->flags & DOWNTIME_USER_ONLY && !(seen_asleep && asleep >= MOSTLY)) {
@@ -139,7 +138,7 @@ static const char *explain(struct verdict *verdict, const struct downtime *downt
 			list_waits(verdict, *downtime);
 		return "mostly asleep";
 	}
-	if (downtime->looks >= MIN_LOOKS && queued > MOSTLY &&
+	if (downtime->looks >= DOWNTIME_MIN_LOOKS && queued > MOSTLY &&
 	    1 - running - asleep > BEYOND_CHANCE * error) {
 		say_running(verdict, downtime, "Mostly waiting for a CPU: it was ready, but");
 		verdict_append(verdict, " Look at what else runs, its affinity and its CPU quota.");
