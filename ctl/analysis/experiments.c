@@ -116,6 +116,7 @@ static void find_busiest(struct trial *trial, struct loop_model *loop,
 		loop->relieved_cycles = loop->throughput_cycles;
 	}
 	estimate_blame(loop, busiest);
+	loop->busiest_measured = true;
 }
 
 // Only in a short loop with one way through it does the loop's own branch matter much.
@@ -184,7 +185,8 @@ static void study(struct trial *trial, struct loop_model *loop, step_list *path,
 	estimate_limit(loop);
 	links_fit(loop, trial->stage.flow, path, timed);
 	estimate_limit(loop);
-	if (!isnan(cycles) && (depth == DEPTH_ALL || loop->limit == MODEL_THROUGHPUT))
+	if (!isnan(cycles) &&
+	    depth >= (loop->limit == MODEL_THROUGHPUT ? DEPTH_VERDICT : DEPTH_ALL))
 		find_busiest(trial, loop, &unchained, cycles);
 	probe_free(&unchained);
 	free(timed);
@@ -209,10 +211,10 @@ const char *experiments_run(struct laboratory *laboratory, struct loop_model *lo
 	if (!problem) {
 		loop->cycles = timing.cycles;
 		loop->measured = true;
-		if (trial.stage.cut && depth == DEPTH_CYCLES)
-			loop->cycles = fmax(loop->cycles, loop->chain.cycles);
-		if (depth != DEPTH_CYCLES)
+		if (depth > DEPTH_CYCLES)
 			study(&trial, loop, path, depth);
+		else if (trial.stage.cut)
+			loop->cycles = fmax(loop->cycles, loop->chain.cycles);
 	}
 	stage_free(&trial.stage);
 	return problem;

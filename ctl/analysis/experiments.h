@@ -14,7 +14,8 @@ struct laboratory {
 // How much to find out. The rest stays as the table has it.
 enum depth {
 	DEPTH_CYCLES,
-	DEPTH_VERDICT, // the limit too, but the busiest unit only if it is the limit
+	DEPTH_LIMIT,   // the chain and the throughput too
+	DEPTH_VERDICT, // and the busiest unit, if it is the limit
 	DEPTH_ALL,
 };
 

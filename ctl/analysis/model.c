@@ -14,10 +14,11 @@
 #include "base/clock.h"
 
 // CPU time, ours and the sandbox's, so that a busy machine gets the same answers. It leaves room
-// for the loop that overruns it. Past a share of it, experiments that matter less are left out.
+// for the loop that overruns it. Past shares of it, experiments that matter less are left out.
 #define REPORT_NS (40 * NS_PER_MS)
 #define LIVE_NS (10 * NS_PER_MS)
-#define THOROUGH_SHARE 0.25
+#define ALL_SHARE 0.2
+#define VERDICT_SHARE 0.8
 // However slow the clock, this many instructions are timed, in all experiments together. They take
 // about 5 ms at 3 GHz.
 #define MIN_STEPS 4000
@@ -37,7 +38,6 @@ struct model {
 	VEC(uint64_t) samples; // by CPU
 	struct venue venue;
 	const struct core_speeds *core; // NULL until the venue is known
-	int cpu;			// of the sandbox, or -1
 	struct laboratory laboratory;
 	uint64_t allowed_ns, spent_ns, steps_before;
 	VEC(struct remembered) memory;
@@ -50,7 +50,6 @@ struct model *model_new(const struct origin *origin)
 	struct model *model = allocate(1, sizeof(*model));
 
 	model->origin = origin;
-	model->cpu = -1;
 	model->allowed_ns = REPORT_NS;
 	return model;
 }
@@ -105,6 +104,17 @@ static void blame(struct model *model, struct loop_model *loop, const char *prob
 	char text[160];
 
 	snprintf(text, sizeof(text), "from the table for %s, since %s", model->core->name, problem);
+	loop->basis = pool_string(&model->words, text);
+}
+
+static void credit(struct model *model, struct loop_model *loop)
+{
+	const char *kind = model->venue.kind;
+	char text[160];
+
+	snprintf(text, sizeof(text), "timed on this CPU%s%s%s%s", *kind ? "'s " : "", kind,
+		 *kind ? "-cores" : "",
+		 loop->busiest_measured ? "" : ", with the busiest unit from a table");
 	loop->basis = pool_string(&model->words, text);
 }
 
@@ -176,7 +186,6 @@ static const char *measure(struct model *model, struct loop_model *loop, const s
 	const char *problem = model->venue.problem ?: model->laboratory.stopwatch.problem;
 	struct cpuset before;
 	uint64_t began;
-	int cpu;
 
 	if (problem)
 		return problem;
@@ -184,13 +193,12 @@ static const char *measure(struct model *model, struct loop_model *loop, const s
 		return "the loop is too long to follow";
 	if (!has_time(model, 1))
 		return "hotter loops used up the time for timing";
-	if (depth == DEPTH_ALL && !has_time(model, THOROUGH_SHARE))
-		depth = DEPTH_VERDICT;
+	if (!has_time(model, ALL_SHARE))
+		depth = MIN(depth, has_time(model, VERDICT_SHARE) ? DEPTH_VERDICT : DEPTH_LIMIT);
 	began = cpu_ns(model);
-	cpu = venue_enter(&model->venue, model->cpu, &before);
-	if (cpu < 0)
+	if (!venue_enter(&model->venue, &before))
 		return "we may not run on that kind of core";
-	model->cpu = cpu;
+	sandbox_follow(&model->laboratory.stopwatch.sandbox);
 	problem = experiments_run(&model->laboratory, loop, model->core, flow, path, depth);
 	venue_leave(&before);
 	// If the sandbox has ended, its time has gone with it, and nothing more will be timed.
@@ -215,7 +223,7 @@ static void find_model(struct model *model, struct loop_model *loop, const struc
 		blame(model, loop, problem);
 		return;
 	}
-	loop->basis = "timed on this CPU";
+	credit(model, loop);
 	remember(model, key, loop, path);
 }
 

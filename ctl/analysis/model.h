@@ -21,6 +21,7 @@ struct loop_model {
 	bool overlaps; // it is short, and the core runs the chains of several entries at once
 	bool forwarding_fails; // a load waits for stores that cannot hand it their data
 	bool measured;	       // on this CPU, and not taken from the table
+	bool busiest_measured; // where time is short, only that may be the table's
 	const char *basis;     // which of those, and why; it lasts as long as the model
 };
 

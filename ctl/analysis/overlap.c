@@ -14,7 +14,7 @@
 #define MAX_TRIPS 64
 // Instructions that can wait at once. Only the table needs this, and it fits Zen 5.
 #define WINDOW 200
-// Less than this is within the error of sharing out the cycles.
+// Less than this is within the error of the two figures.
 #define MIN_OVERLAP 1.15
 
 // Marks the loops inside `outer` that go round few times in one of its iterations.
@@ -54,13 +54,13 @@ void overlap_correct(struct model *model, struct loop_model *loop, const struct 
 		own += flow->blocks.at[block].loop == inner ? step->share : 0;
 		trips += step->instruction == flow->blocks.at[header].first ? step->share : 0;
 	}
-	cycles = trips > 0 ? model_cycles(model, flow, &path, &timed) * own / all / trips : NAN;
+	cycles = trips > 0 ? model_cycles(model, flow, &path, &timed) / trips : NAN;
 	if (!timed && trips > 0)
 		cycles = fmax(cycles, loop->cycles * all / WINDOW);
 	vec_free(&path);
 	if (!(cycles * MIN_OVERLAP < loop->cycles))
 		return;
-	loop->cycles = cycles;
+	loop->cycles = cycles *= own / all;
 	loop->throughput_cycles = fmin(loop->throughput_cycles, cycles);
 	loop->relieved_cycles = fmin(loop->relieved_cycles, cycles);
 	loop->chain.siblings = fmax(loop->chain.siblings, round(loop->chain.cycles / cycles));

@@ -9,8 +9,10 @@
 
 #include "analysis/trips.h"
 
-// The walk is long enough once this share of its instructions is misplaced, or at the limits.
+// The walk is long enough once this share of its work is misplaced, or at the limits.
 #define GOOD_ENOUGH 0.03
+// A division, a gather, a locked instruction or a call counts as this many.
+#define HEAVY 20
 #define MAX_ITERATIONS 64
 #define MAX_WALK_STEPS 1024
 // A longer walk must be this much better, since the counts are only estimates.
@@ -23,6 +25,7 @@
 struct stop {
 	double share;
 	double direct; // the most of that which direct branches could bring
+	double weight; // of one visit
 	uint32_t visits;
 	uint32_t rank; // in the flow's order
 };
@@ -80,6 +83,20 @@ static uint32_t opaque_loop(const struct walk *walk, uint32_t block)
 	return opaque;
 }
 
+static double weight_of(const struct flow *flow, const struct block *block)
+{
+	double weight = 0;
+
+	for (uint32_t i = block->first; i < block->end; i++) {
+		const struct instruction *is = flow_at(flow, i);
+
+		weight += work_unit(is->arithmetic.work) <= UNIT_LOCKS || instruction_is_call(is)
+				  ? HEAVY
+				  : 1;
+	}
+	return weight;
+}
+
 static void find_shares(struct walk *walk, const struct block_count *counts, const double *times)
 {
 	double iterations = trips_iterations(walk->flow, walk->loop, counts).executions, time = 0;
@@ -95,6 +112,8 @@ static void find_shares(struct walk *walk, const struct block_count *counts, con
 
 		if (!is_own(walk, *block))
 			share = fmin(share, 1);
+		else
+			walk->stops[*block].weight = weight_of(flow, &flow->blocks.at[*block]);
 		walk->stops[*block].share = share;
 		walk->stops[*block].rank = block - walk->blocks.at + 1;
 		for (size_t i = successors_of(flow, *block, successors); i--;)
@@ -203,18 +222,16 @@ static bool walk_iteration(const struct walk *walk)
 	return walk->path->count <= MAX_PATH_STEPS;
 }
 
-// The share of the instructions that the walk so far has too often or too seldom.
+// The share of the work that the walk so far has too often or too seldom.
 static double misfit(const struct walk *walk)
 {
 	double wrong = 0, all = 0;
 
 	vec_for_each(index, &walk->blocks) {
-		const struct block *block = &walk->flow->blocks.at[*index];
 		const struct stop *stop = &walk->stops[*index];
-		double size = is_own(walk, *index) ? block->end - block->first : 0;
 
-		wrong += size * fabs(stop->share - stop->visits / (walk->iteration + 1.0));
-		all += size * stop->share;
+		wrong += stop->weight * fabs(stop->share - stop->visits / (walk->iteration + 1.0));
+		all += stop->weight * stop->share;
 	}
 	return wrong / all;
 }

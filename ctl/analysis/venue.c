@@ -47,7 +47,7 @@ void venue_find(struct venue *venue, const struct origin *origin, const uint64_t
 	const struct cpu *here;
 	struct cpu recorded;
 
-	*venue = (struct venue){ 0 };
+	*venue = (struct venue){ .kind = "" };
 	machine_identify(machine);
 	here = busiest_kind(machine, samples, cpu_count) ?: machine->kinds;
 	if (!origin->live && !read_signature(&recorded, origin)) {
@@ -62,7 +62,9 @@ void venue_find(struct venue *venue, const struct origin *origin, const uint64_t
 		venue->design = here->design->bit;
 		venue->cpus = here->core.cpus;
 		// Without sysfs, the CPUs are unknown; but then any will do, if all are alike.
-		if (!here->hybrid)
+		if (here->hybrid)
+			venue->kind = cpu_kind_letter(here->core.kind);
+		else
 			memset(&venue->cpus, 0xff, sizeof(venue->cpus));
 	}
 	free(machine);
@@ -78,21 +80,18 @@ static bool move_to(const struct venue *venue, int cpu)
 	return !sched_setaffinity(0, sizeof(only), (cpu_set_t *)&only);
 }
 
-int venue_enter(const struct venue *venue, int cpu, struct cpuset *before)
+bool venue_enter(const struct venue *venue, struct cpuset *before)
 {
 	*before = (struct cpuset){ 0 };
 	if (sched_getaffinity(0, sizeof(*before), (cpu_set_t *)before))
-		return -1;
-	if (cpu >= 0)
-		return move_to(venue, cpu) ? cpu : -1;
-	cpu = sched_getcpu();
-	if (move_to(venue, cpu))
-		return cpu;
+		return false;
+	if (move_to(venue, sched_getcpu()))
+		return true;
 	cpuset_for_each(allowed, before) {
 		if (move_to(venue, allowed))
-			return allowed;
+			return true;
 	}
-	return -1;
+	return false;
 }
 
 void venue_leave(const struct cpuset *before)

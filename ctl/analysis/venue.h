@@ -8,6 +8,7 @@
 
 struct venue {
 	uint32_t design;
+	const char *kind; // "P" or "E" on a hybrid machine, and else ""
 	struct cpuset cpus;
 	const char *problem; // why there are none, or NULL
 };
@@ -16,7 +17,7 @@ struct venue {
 // kind of core; without any, it is the largest.
 void venue_find(struct venue *venue, const struct origin *origin, const uint64_t *samples,
 		size_t cpu_count);
-// Moves the calling thread to one CPU of the venue: `cpu`, or if that is -1 a handy one. Returns
-// which, or -1. Unless it fails, venue_leave() must follow, with the same `before`.
-int venue_enter(const struct venue *venue, int cpu, struct cpuset *before);
+// Pins the calling thread to one CPU of the venue, if possible its present one. Unless that fails,
+// venue_leave() must follow, with the same `before`.
+bool venue_enter(const struct venue *venue, struct cpuset *before);
 void venue_leave(const struct cpuset *before);

@@ -15,7 +15,8 @@
 #define FLAGS REGISTER_BIT(REGISTER_FLAGS)
 #define TIMES(field) MEM(TIMES_ADDRESS + offsetof(struct times, field), sizeof(uint32_t))
 
-// The read-only page after the harness has an empty function, and the targets of indirect jumps.
+// An empty function ends the harness's page. The targets of indirect branches follow, read-only
+// too.
 #define EMPTY_FUNCTION (CODE_ADDRESS + HARNESS_BYTES - LINE)
 #define TARGETS_BYTES 4096
 #define LOOP_OFFSET (HARNESS_BYTES + TARGETS_BYTES)
@@ -29,7 +30,7 @@ struct writer {
 	uint32_t governor; // a conditional jump, or NO_STEP if one must be added
 	uint32_t replaced; // its comparison, if the count can take the place of that; or NO_STEP
 	ZydisEncoderOperand counter;
-	uint64_t top, entry;
+	uint64_t entry; // of the first step
 	size_t targets;
 };
 
@@ -142,11 +143,11 @@ static void write_jump(struct writer *writer, ZydisMnemonic mnemonic, uint32_t i
 	struct emitter *out = &writer->rewriter.out;
 	uint64_t here = emit_address(out);
 	bool is_short = is->length == BRANCH_SHORT_BYTES && is->branch != BRANCH_INDIRECT_JUMP &&
-			(!closes || here + BRANCH_SHORT_BYTES - writer->top <= SHORT_REACH);
+			(!closes || here + BRANCH_SHORT_BYTES - writer->layout->top <= SHORT_REACH);
 	uint64_t end = here + (is_short			   ? BRANCH_SHORT_BYTES
 			       : is->branch == BRANCH_JUMP ? NEAR_JUMP_BYTES
 							   : NEAR_CONDITIONAL_BYTES);
-	uint64_t target = closes ? writer->top : place_of(writer, end, index + 1);
+	uint64_t target = closes ? writer->layout->top : place_of(writer, end, index + 1);
 
 	if (is->branch == BRANCH_INDIRECT_JUMP)
 		EMIT(out, JMP, stored_target(writer, target));
@@ -260,17 +261,17 @@ static void write_loop(struct writer *writer)
 
 	out->at = EMPTY_FUNCTION - CODE_ADDRESS;
 	emit_plain(out, ZYDIS_MNEMONIC_RET, NULL, 0);
-	writer->top = place_of(writer, CODE_ADDRESS + LOOP_OFFSET, writer->first);
-	out->at = writer->top - CODE_ADDRESS;
+	writer->layout->top = place_of(writer, CODE_ADDRESS + LOOP_OFFSET, writer->first);
+	out->at = writer->layout->top - CODE_ADDRESS;
 	for (uint32_t i = 1; i < writer->rewriter.probe->unrolled; i++)
 		write_pass(writer, false);
 	write_pass(writer, true);
 	if (writer->governor == NO_STEP) {
 		write_count(writer, 0);
-		emit_branch(out, ZYDIS_MNEMONIC_JNZ, writer->top, false);
+		emit_branch(out, ZYDIS_MNEMONIC_JNZ, writer->layout->top, false);
 	} else if (closer != &writer->steps[writer->governor] || !can_close(closer)) {
 		// In case the last branch should not be taken after all.
-		emit_branch(out, ZYDIS_MNEMONIC_JMP, writer->top, false);
+		emit_branch(out, ZYDIS_MNEMONIC_JMP, writer->layout->top, false);
 	}
 	emit_branch(out, ZYDIS_MNEMONIC_JMP, harness_address(harness_return), false);
 	write_entry(writer);
@@ -302,7 +303,6 @@ uint32_t layout_step_at(const struct layout *layout, uint64_t address)
 {
 	size_t index = vec_search(&layout->steps, placed, placed->end > address);
 
-	return index < layout->steps.count && address >= CODE_ADDRESS + LOOP_OFFSET
-		       ? layout->steps.at[index].step
-		       : NO_STEP;
+	return index < layout->steps.count && address >= layout->top ? layout->steps.at[index].step
+								     : NO_STEP;
 }

@@ -9,7 +9,8 @@ struct placed {
 };
 
 struct layout {
-	uint64_t entry;
+	uint64_t top;	// of the loop
+	uint64_t entry; // which lies after it
 	enum vector_level vectors;
 	VEC(struct placed) steps; // by address
 };

@@ -2,6 +2,8 @@
 // An instruction keeps its registers and, where it can, its length. Only its address changes.
 #include "probe/rewrite.h"
 
+#include <sys/param.h>
+
 #define CACHE_LINE_MASK 63
 #define LONGEST_NOP 9
 // No quotient overflows with at least this divisor, once the dividend's upper half is zero.
@@ -96,10 +98,14 @@ static void drop(struct rewriter *rewriter, const struct instruction *is, bool k
 {
 	register_set overwritten = is->writes & ~is->reads & REGISTER_BIT(is->destination);
 	size_t start = rewriter->out.at;
+	bool updates = is->loads && is->stores;
 
 	rewrite_refresh(rewriter, overwritten, keep_flags);
-	if (rewriter->out.at == start)
-		emit_nops(&rewriter->out, is->length < LONGEST_NOP ? is->length : LONGEST_NOP);
+	if (rewriter->out.at > start)
+		return;
+	// An update of memory takes two slots.
+	emit_nops(&rewriter->out, updates);
+	emit_nops(&rewriter->out, MIN(is->length - updates, LONGEST_NOP));
 }
 
 void rewrite_step(struct rewriter *rewriter, const struct probe_step *step, enum flag_use flags)

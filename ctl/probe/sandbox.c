@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cpuset.h"
 #include "probe/confined.h"
 #include "probe/harness.h"
 
@@ -102,6 +104,15 @@ const char *sandbox_start(struct sandbox *sandbox)
 		return NULL;
 	sandbox_end(sandbox);
 	return "a sandbox for timing cannot start here";
+}
+
+void sandbox_follow(const struct sandbox *sandbox)
+{
+	struct cpuset cpus = { 0 };
+
+	// If this fails it stays where it was, which is only slower.
+	if (sandbox->pid && !sched_getaffinity(0, sizeof(cpus), (cpu_set_t *)&cpus))
+		sched_setaffinity(sandbox->pid, sizeof(cpus), (cpu_set_t *)&cpus);
 }
 
 void sandbox_end(struct sandbox *sandbox)

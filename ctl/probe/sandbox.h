@@ -16,6 +16,8 @@ struct sandbox {
 
 // It keeps the caller's CPU affinity. Returns NULL, or why it could not start.
 const char *sandbox_start(struct sandbox *sandbox);
+// Gives it the caller's affinity as that is now, if it is running.
+void sandbox_follow(const struct sandbox *sandbox);
 void sandbox_end(struct sandbox *sandbox);
 // Runs the arena's job. Returns NULL, or why the process is gone; the sandbox has then ended.
 const char *sandbox_run(struct sandbox *sandbox, struct stop *stop);

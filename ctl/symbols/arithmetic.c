@@ -55,6 +55,7 @@ static const struct rule {
 	OTHER("cmp[sp][sd]", WORK_FP_COMPARE),
 	OTHER("@(popcnt|[lt]zcnt|bs[fr]|sh[lr]d)", WORK_BIT_COUNT),
 	OTHER("@(pdep|pext)", WORK_BIT_DEPOSIT),
+	OTHER("[lms]fence", WORK_LOCKED),
 	OTHER("crc32", WORK_CRC),
 	OTHER("@(s[ah][lr]|r[oc][lr])?(x)", WORK_SHIFT),
 	OTHER("@(?(u)comis?|*movmsk*|ptest|testp?|pextr?|extractps|k@(or|)test?)", WORK_TRANSFER),

@@ -8,7 +8,6 @@ the test by changing the code.
 import argparse
 import json
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from cli.recording import Binary, Event, Recording, output_of  # noqa: E402
+from cli.recording import Binary, Event, Recording, output_of, this_cpu  # noqa: E402
 from tree import ROOT  # noqa: E402
 
 SOURCES = Path(__file__).with_suffix("")
@@ -56,11 +55,6 @@ def measure(program: Path, command: str, source: Path) -> dict[str, Kernel]:
     stepped = "1024" if "-O3" in command else "192"
     return {name: Kernel(seen["cycles"], {int(at): runs for at, runs in seen["runs"].items()})
             for name, seen in json.loads(output_of(program, stepped)).items()}
-
-
-def this_cpu() -> str:
-    facts = dict(re.findall(r"^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    return ",".join(facts[key] for key in ("vendor_id", "cpu family", "model", "stepping"))
 
 
 def record(program: Path, kernels: dict[str, Kernel], true_cycles: bool) -> Path:

@@ -76,6 +76,12 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+def this_cpu() -> str:
+    """As a recording names it."""
+    facts = dict(re.findall(r"^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    return ",".join(facts[key] for key in ("vendor_id", "cpu family", "model", "stepping"))
+
+
 class Binary:
     """Addresses in an ELF file according to binutils, as they are once it is mapped."""
 
