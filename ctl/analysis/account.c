@@ -23,6 +23,10 @@
 // How far a penalty that was not measured, and the likely waits for memory, may be off.
 #define PENALTY_ERROR 1.4
 #define WAIT_ERROR 2
+// Changed code is not just the old code less a cause. Its speed may be off by this power of the
+// gain, up to this factor.
+#define CURE_ERROR_POWER 0.33
+#define MOST_CURE_ERROR 1.8
 // A cause is the limit if curing it gains this much; or, with the next one, the second figure.
 #define MIN_GAIN 1.2
 #define MIN_JOINT_GAIN 1.35
@@ -64,6 +68,9 @@ static double predict(const struct fit *fit, unsigned int cured)
 	}
 	total = course(is, chain, mispredicts) + misses * loads + streams * fit->streams +
 		(cured & BIT(CAUSE_STORES) ? 0 : fit->stores);
+	// Splitting a chain that binds unrolls the loop as well.
+	if (cured & BIT(CAUSE_CHAIN) && is->chain > is->work)
+		total -= fmax(is->work - is->unrolled_work, 0);
 	total = fmax(fmax(total, chain), fmax(misses * is->chase, streams * fit->supply));
 	return total + (cured & BIT(CAUSE_CALLS) ? 0 : is->callee_loops);
 }
@@ -71,20 +78,24 @@ static double predict(const struct fit *fit, unsigned int cured)
 static void fit_code(struct fit *fit, double own)
 {
 	struct demands *is = &fit->is;
-	double most = own * MODEL_ERROR * (1 + Z_95 * is->noise), room, scale;
+	double most = own * MODEL_ERROR * (1 + Z_95 * is->noise), scale;
 
 	fit->chain_refuted = is->chain > most;
 	fit->work_refuted = is->work > most;
 	is->chain = fit->chain_refuted ? 0 : fmin(is->chain, own);
 	is->chase = is->chase > most ? 0 : fmin(is->chase, own);
 	is->work = fmin(is->work, own);
-	// Both were measured, and their sum is too much: part of the chain runs during the penalty.
+	// If their sum is far too much, part of the chain runs during the penalty.
 	if (course(is, is->chain, is->quick_mispredicts) > most)
 		is->chain_feeds_branches = false;
-	room = own - course(is, is->chain, 0);
-	scale = is->quick_mispredicts > room ? room / is->quick_mispredicts : 1;
+	// Either may be to blame for what is still too much.
+	scale = fmin(own / course(is, is->chain, is->quick_mispredicts), 1);
+	is->work *= scale;
+	is->unrolled_work *= scale;
+	is->chain *= is->chain_feeds_branches ? scale : 1;
 	is->quick_mispredicts *= scale;
-	is->mispredicts = fmin(is->mispredicts, room);
+	is->mispredicts =
+		fmax(fmin(is->mispredicts, own - course(is, is->chain, 0)), is->quick_mispredicts);
 }
 
 static void fit_memory(struct fit *fit, double own)
@@ -125,24 +136,23 @@ static struct fit fit_demands(const struct demands *demands, int lean)
 	return fit;
 }
 
-// What is unexplained may all stay, or all go; most likely it shrinks with the rest. The model's
-// own error widens the range further.
+// What is unexplained may all stay, or all go; most likely it shrinks with the rest.
 static struct gain gain_of(const struct fit fits[3], unsigned int cured, bool relieved)
 {
 	struct gain gain = { 1, INFINITY, 1 };
 
 	for (int i = 0; i < 3; i++) {
 		struct fit fit = fits[i];
-		double cycles = fit.is.cycles, before = predict(&fit, 0), after;
+		double cycles = fit.is.cycles, before = predict(&fit, 0), after, error;
 
 		if (relieved)
 			fit.is.work = fmin(fit.is.work, fit.is.relieved_work);
 		after = predict(&fit, cured);
+		error = fmin(pow(before / after, CURE_ERROR_POWER), MOST_CURE_ERROR);
 		if (i == 1)
 			gain.likely = before / after;
-		gain.low = fmin(gain.low, cycles / (after * sqrt(MODEL_ERROR) + cycles - before));
-		gain.high =
-			fmax(gain.high, after < before ? cycles / after * sqrt(MODEL_ERROR) : 1);
+		gain.low = fmin(gain.low, cycles / (after * error + cycles - before));
+		gain.high = fmax(gain.high, after < before ? cycles / after * error : 1);
 	}
 	gain.low = fmax(gain.low, 1);
 	return gain;

@@ -29,6 +29,7 @@ struct demands {
 	double noise;		  // the standard error of that, as a share of it
 	double work;		  // at full throughput
 	double relieved_work;	  // the same without the busiest unit's instructions
+	double unrolled_work;	  // the same with less of the loop's own counting and jumping
 	double chain;		  // if every load hits
 	double chase;		  // the slowest chain with its misses, if it has any
 	double mispredicts;	  // their number times their penalty

@@ -71,6 +71,13 @@ static double measured_penalty(const struct site_tally *tally)
 	return extra >= MIN_PENALTY ? extra : NAN;
 }
 
+double branches_penalty(const struct branches *branches, uint32_t location)
+{
+	uint32_t site = table_find(&branches->site_index, location, false);
+
+	return site == TABLE_NONE ? NAN : measured_penalty(&branches->sites.at[site]);
+}
+
 // A fixed figure beside measured ones would rank a site by whether it could be timed.
 static double usual_penalty(const struct branches *branches)
 {

@@ -99,6 +99,8 @@ void branches_add(struct branches *branches, const struct sample *sample);
 double branches_record_unit(const struct branches *branches);
 // The estimate from some records or runs, summed by the sample.
 struct total branches_recorded(const struct branches *branches, struct weights seen);
+// The cycles that a misprediction there costs, or NaN if the records do not show it.
+double branches_penalty(const struct branches *branches, uint32_t location);
 // Whether the source has an event that the table can be made from.
 bool branches_are_in(const struct source *source);
 // Keeps the sites whose kind has its bit in `kinds`, in the objects that a filter, if any, admits.

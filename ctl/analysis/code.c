@@ -71,10 +71,10 @@ static void learn_event(struct code *code, const struct source *source)
 		code->time_trigger = trigger;
 		code->time_event = event->name;
 	}
-	if (!fresh.is_misses)
-		return;
-	code->sampled_mispredicts = true;
-	if (event->attr.precise_ip < 2 && !code->branches)
+	code->sampled_mispredicts |= fresh.is_misses;
+	code->skids |= fresh.is_misses && event->attr.precise_ip < 2;
+	if (!code->branches &&
+	    (code->skids || fresh.basis == COUNTS_RECORDS || fresh.basis == COUNTS_TIMED_RECORDS))
 		code->branches = branches_new(code->symbols);
 }
 
@@ -106,7 +106,9 @@ static struct spot *spot_of_sample(struct code *code, const struct sample *sampl
 	if (focus_excludes(&code->focus, profile, sample))
 		return NULL;
 	location = profile_locate_ip(profile, sample);
-	focus_learn(&code->focus, code->symbols, location);
+	// With execution counts, a loop's account takes in the functions that it calls.
+	if (!code->basis)
+		focus_learn(&code->focus, code->symbols, location);
 	return spot_of(code, location);
 }
 
@@ -246,6 +248,15 @@ static void add_ops(struct code *code, const struct code_event *event, const str
 	}
 }
 
+static void add_retired(struct code *code, struct spot *spot, const struct sample *sample)
+{
+	add_amount(&spot->retired, (double)sample->period);
+	if (sample->ibs_branch.to)
+		calls_add(&code->calls, code->symbols, spot->location,
+			  profile_locate(code->symbols->profile, sample, sample->ibs_branch.to),
+			  (double)sample->period);
+}
+
 void code_add(struct code *code, const struct sample *sample)
 {
 	struct profile *profile = code->symbols->profile;
@@ -267,7 +278,7 @@ void code_add(struct code *code, const struct sample *sample)
 		add_ops(code, event, spot, weight);
 	if (code->branches)
 		branches_add(code->branches, sample);
-	code->unsettled = code->branches;
+	code->unsettled = code->skids;
 	if (event->repeats)
 		return;
 	if (spot && event->is_misses)
@@ -277,7 +288,7 @@ void code_add(struct code *code, const struct sample *sample)
 	if (event->rules.trigger != TRIGGER_INSTRUCTIONS)
 		add_records(code, &event->rules, sample);
 	else if (spot)
-		add_amount(&spot->retired, weight);
+		add_retired(code, spot, sample);
 }
 
 void code_settle(struct code *code)

@@ -54,6 +54,7 @@ struct code {
 	VEC(struct load_tally) loads;
 	VEC(struct touches) touches;
 	struct calls calls;
+	struct branches *branches; // if records may time mispredictions, or their samples skid
 	struct amount time;
 	const char *time_event; // the name of the event that stands for time, or NULL
 	enum trigger time_trigger;
@@ -72,8 +73,7 @@ struct code {
 	VEC(uint32_t) spot_at; // by location, plus one
 	struct table run_index;
 	struct window_memory memory;
-	struct branches *branches; // to trace imprecise samples of mispredictions, or NULL
-	bool unsettled;
+	bool skids, unsettled; // samples of mispredictions are imprecise; some are yet to be traced
 	uint32_t fallback_event;
 	uint64_t windows, unscaled_windows;
 	struct amount ibs_ops, counted_ops; // in user mode

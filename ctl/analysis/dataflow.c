@@ -193,11 +193,11 @@ static struct symbolic execute(struct machine_state *state, struct step *step, u
 	step->address = address;
 	step->input_count = 0;
 	step->forwarding_fails = false;
+	if (state->steps && !step->opaque)
+		find_inputs(step, state, is);
 	if (step->opaque || instruction_is_call(is)) {
 		result.value = fresh_unknown(state, !state->inside);
 	} else {
-		if (state->steps)
-			find_inputs(step, state, is);
 		result.value = result_of(state, is, address);
 		result.writer = index;
 	}

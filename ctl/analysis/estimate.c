@@ -122,6 +122,7 @@ void estimate_blame(struct loop_model *loop, enum unit busiest)
 {
 	loop->busiest = unit_name(busiest);
 	loop->bound_by_issue = busiest == UNIT_ISSUE || busiest == UNIT_FETCH;
+	loop->unit = busiest;
 }
 
 bool estimate_is_worth_breaking(double chained, double unchained)

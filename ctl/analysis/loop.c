@@ -17,6 +17,8 @@
 #define MIN_OP_SAMPLES 100
 // Chance alone stays below this among a few dozen samples.
 #define MIN_REPETITION 0.25
+// The usual number of accumulators or streams that a chain is split into.
+#define UNROLLED 4
 
 static void add_instruction(struct annotated_loop *loop, const struct annotation *annotation,
 			    uint32_t index)
@@ -95,8 +97,8 @@ static void find_repeated_update(struct annotated_loop *loop, const struct annot
 		    strides[step - path->at].walk != WALK_SCATTERED)
 			continue;
 		repetition = touches_repetition(touches);
-		cycles =
-			step->share * (step->twins + 1) * repetition * (L1_LATENCY + step->latency);
+		cycles = step->share * (step->twins + 1) * repetition *
+			 (step->load_latency + step->latency);
 		if (repetition < MIN_REPETITION ||
 		    cycles <= fmax(loop->chain.cycles, loop->model.cycles))
 			continue;
@@ -115,7 +117,29 @@ static struct wait each(struct wait wait, double iterations)
 	return (struct wait){ wait.likely / iterations, wait.most / iterations };
 }
 
-static struct demands demands_of(const struct annotated_loop *loop, const struct tab *tab)
+// The share of the work that goes when a loop is unrolled: most of its counters and its last
+// branch.
+static double overhead_of(const struct annotated_loop *loop, const struct flow *flow,
+			  const step_list *path)
+{
+	double slots = 0, overhead = 1;
+
+	if (loop->model.unit < UNIT_BRANCHES)
+		return 0;
+	vec_for_each(step, path) {
+		const struct instruction *is = flow_at(flow, step->instruction);
+		double share = step->opaque || is->may_fuse ? 0 : step->share;
+
+		slots += share;
+		if (step->counts && is->effect != EFFECT_COPY && is->reads & is->writes &&
+		    !is->loads)
+			overhead += share;
+	}
+	return (1 - 1.0 / UNROLLED) * fmin(overhead / slots, 1);
+}
+
+static struct demands demands_of(const struct annotated_loop *loop, const struct tab *tab,
+				 double overhead)
 {
 	const struct loop_model *model = &loop->model;
 	double callee_work = tab->work / loop->iterations;
@@ -126,6 +150,7 @@ static struct demands demands_of(const struct annotated_loop *loop, const struct
 		.cycles = loop->cycles + tab->cycles / loop->iterations,
 		.work = work + callee_work,
 		.relieved_work = fmin(model->relieved_cycles, work) + callee_work,
+		.unrolled_work = work * (1 - overhead) + callee_work,
 		.chain = loop->repeats_address ? loop->chain.cycles
 			 : chained	       ? model->cycles
 					       : fmin(model->chain.cycles, work),
@@ -163,7 +188,7 @@ static void settle(struct annotated_loop *loop, struct annotation *annotation,
 				   &loop->chain);
 
 	waits_add(tab, &waits, annotation, region, path);
-	demands = demands_of(loop, tab);
+	demands = demands_of(loop, tab, overhead_of(loop, &annotation->flow, path));
 	demands.noise = known.noise;
 	demands.chase = known.chase;
 	demands.chain_feeds_branches = feeds;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/chain.h"
+#include "pmu/speed.h"
 #include "profile/origin.h"
 
 // Figures are cycles an iteration, predicted without the measured ones; NaN for an empty path.
@@ -10,7 +11,8 @@ struct loop_model {
 	double cycles;
 	double throughput_cycles; // with every loop-carried chain broken, loop counters aside
 	const char *busiest;	  // the unit that sets that: "the divider", "instruction issue"
-	bool bound_by_issue;	  // that unit is the one which every instruction needs
+	enum unit unit;		  // the same
+	bool bound_by_issue;	  // that unit is one which every instruction needs
 	double relieved_cycles;	  // once that unit's instructions are dropped: the next limit
 	struct chain chain;	  // the slowest, with L1 latencies; a loop counter is none
 	enum model_limit {

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "analysis/branches.h"
 #include "analysis/trips.h"
 
 // A load's misses matter from this share, and from this many cycles on its mean latency.
@@ -77,6 +78,17 @@ static void place_spots(struct annotation *annotation)
 	}
 }
 
+static void place_penalties(struct annotation *annotation)
+{
+	const struct branches *branches = annotation->code->branches;
+
+	for (uint32_t i = 0; branches && i < annotation->flow.instructions.count; i++) {
+		if (annotation->instructions[i].mispredicts > 0)
+			annotation->instructions[i].penalty =
+				branches_penalty(branches, annotation_location(annotation, i));
+	}
+}
+
 static void find_regions(struct annotation *annotation)
 {
 	const struct flow *flow = &annotation->flow;
@@ -110,6 +122,7 @@ void overlay_open(struct annotation *annotation, const struct code *code, uint32
 	annotation->counts = code_count_blocks(code, function, &annotation->flow);
 	trips_merge_loops(&annotation->flow, annotation->counts);
 	place_spots(annotation);
+	place_penalties(annotation);
 	find_regions(annotation);
 }
 

@@ -25,9 +25,9 @@ static double latency_of(const struct annotation *annotation, const struct step 
 			 bool measured)
 {
 	const struct instruction *is = flow_at(&annotation->flow, step->instruction);
-	double load = measured ? stalls_latency(annotation, step->instruction) : NAN;
+	double load = measured ? stalls_fetch_latency(annotation, step->instruction) : NAN;
 
-	return step->latency + (is->loads ? fmax(load, L1_LATENCY) : 0);
+	return step->latency + (is->loads ? fmax(load, step->load_latency) : 0);
 }
 
 static void mark_chain(struct moment *moments, const step_list *path, const struct chain *chain,
@@ -88,14 +88,17 @@ static double add_branch(struct tab *tab, const struct annotation *annotation, u
 	const struct annotated_instruction *seen = &annotation->instructions[index];
 	double penalty = ASSUMED_PENALTY + lag->cycles[1], quick = ASSUMED_PENALTY + lag->cycles[0];
 
+	// A predicted branch's record holds the wait for a miss too, though there it overlaps.
 	if (!isnan(seen->penalty)) {
-		quick = fmax(seen->penalty - (penalty - quick), fmin(seen->penalty, quick));
-		penalty = seen->penalty;
-		tab->timed_mispredicts += seen->mispredicts * penalty;
+		double exposed = penalty - quick;
+
+		quick = fmax(seen->penalty - exposed, fmin(seen->penalty, quick));
+		penalty = quick + exposed;
+		tab->timed_mispredicts += seen->mispredicts * seen->penalty;
 	}
 	tab->branch_misses += seen->mispredicts;
 	tab->mispredicts += seen->mispredicts * penalty;
-	tab->quick_mispredicts += seen->mispredicts * fmin(quick, penalty);
+	tab->quick_mispredicts += seen->mispredicts * quick;
 	tab_blame(tab, CAUSE_MISPREDICTIONS, seen->mispredicts * penalty, annotation, index, NULL);
 	return seen->mispredicts * penalty;
 }

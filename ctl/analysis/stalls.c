@@ -109,7 +109,7 @@ double stalls_cycles(const struct annotation *annotation, const struct annotated
 	return fmax(stalls_misses(annotation, load) * (load->summary.miss_latency - L1_LATENCY), 0);
 }
 
-double stalls_latency(const struct annotation *annotation, uint32_t instruction)
+static double latency_of(const struct annotation *annotation, uint32_t instruction, bool fetches)
 {
 	const struct annotated_load *load = annotation_load(annotation, instruction);
 	double share;
@@ -123,7 +123,19 @@ double stalls_latency(const struct annotation *annotation, uint32_t instruction)
 		share = fmin(stalls_misses(annotation, load) /
 				     annotation_executions(annotation, load->instruction),
 			     1);
+	if (fetches)
+		share *= load->summary.fetch_share / load->summary.miss_share;
 	return L1_LATENCY + share * (load->summary.miss_latency - L1_LATENCY);
+}
+
+double stalls_latency(const struct annotation *annotation, uint32_t instruction)
+{
+	return latency_of(annotation, instruction, false);
+}
+
+double stalls_fetch_latency(const struct annotation *annotation, uint32_t instruction)
+{
+	return latency_of(annotation, instruction, true);
 }
 
 void stalls_assume_serial(struct annotation *annotation, const struct region *region)

@@ -194,7 +194,7 @@ static struct wait pace_of(const struct array *arrays, size_t count)
 		return from_dram;
 	// A prefetcher hides which of the two it is.
 	if (footprint > MOST_L2_BYTES)
-		return (struct wait){ from_l3.likely, from_dram.most };
+		return (struct wait){ sqrt(from_l3.likely * from_dram.likely), from_dram.most };
 	return level >= LEVEL_L3 ? from_l3 : from_l2;
 }
 

@@ -142,6 +142,7 @@ static int run(void *data, char **command, struct error *error)
 	if (input_open(&input, &options->input, SAMPLING_CODE, command, error))
 		return -1;
 	code = code_new(input.symbols);
+	code->focus.patterns = &options->functions;
 	model = model_new(&input.symbols->profile->source->origin);
 	status = analyse(&input, options, code, model, error);
 	model_free(model);

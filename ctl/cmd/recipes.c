@@ -7,7 +7,7 @@
 #include "pmu/design.h"
 #include "pmu/event.h"
 
-#define MAX_INGREDIENTS 4
+#define MAX_INGREDIENTS 5
 // How far -c makes the companions of the first sampler of `branches` faster or slower.
 #define MAX_HASTE 4.0
 #define SHORTEST_COMPANION_PERIOD 5003
@@ -35,6 +35,8 @@ struct ingredient {
 // What the periods of IBS are corrected by; see analysis/code.h.
 #define USER_OPS { "cpu/event=0xc1,name=retired-ops/u", 1000 }
 #define ALL_LOADS { "cpu/mem-loads,ldlat=3/", 2000, .bare = true }
+// Stores come in bursts, which a steered period cannot follow.
+#define STORES { "mem-stores", .divisor = 1, .bare = true }
 // See analysis/site_counts.c for what these are for. AMD's counters run on in IBS's interrupt,
 // whose branches would be taken for the interrupted code's; so beside IBS they keep to user mode.
 #define BARE_MISPREDICTS { "branch-misses", 8000, .bare = true }
@@ -58,6 +60,7 @@ static const struct recipe {
 	{ SAMPLING_BRANCHES, NEED_NOTHING, false, { { "taken-branches", .divisor = 1 } } },
 	// IBS gives execution counts and loads in one stream, and excludes branch records.
 	{ SAMPLING_CODE, NEED_IBS, true, { CYCLES, { "mem-loads", 12000 }, MISPREDICTS, USER_OPS } },
+	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS, MISPREDICTS, STORES } },
 	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS, MISPREDICTS } },
 	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS, MISPREDICTS }, true },
 	{ SAMPLING_CODE, NEED_RECORDS, true, { CYCLES, TAKEN, ALL_LOADS }, true },

@@ -208,7 +208,7 @@ static bool pebs_is_costly(const struct choice *choice)
 		if (choice->schedule->demands[i].slots == event_slots(pmu, config))
 			return true;
 	}
-	return choice->request->metrics &&
+	return (choice->request->metrics || choice->request->sampler_count > 4) &&
 	       __builtin_popcount(pmu->core->slots & GENERAL_SLOTS) <= 4;
 }
 

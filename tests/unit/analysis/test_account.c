@@ -12,7 +12,7 @@ static struct account settle(struct demands demands)
 	struct account account;
 
 	demands.quick_mispredicts = demands.quick_mispredicts ?: demands.mispredicts;
-	demands.relieved_work = demands.relieved_work ?: demands.work;
+	demands.relieved_work = demands.unrolled_work = demands.work;
 	account_settle(&account, &demands);
 	return account;
 }
@@ -121,6 +121,7 @@ static void every_account_adds_up(void **state)
 		demands.cycles += demands.callee_loops;
 		demands.quick_mispredicts = some(demands.mispredicts);
 		demands.relieved_work = 0.25 + some(demands.work - 0.25);
+		demands.unrolled_work = 0.25 + some(demands.work - 0.25);
 		account_settle(&account, &demands);
 		sum = account.work + account.unexplained;
 		for (size_t j = 0; j < account.count; j++) {
