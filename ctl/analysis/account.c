@@ -59,7 +59,7 @@ static double predict(const struct fit *fit, unsigned int cured)
 	// The misses that a branch waits for are those of scattered loads, if there are any.
 	bool waits = is->loads.most > is->streams.most ? misses : streams;
 	double exposed = waits ? is->mispredicts - is->quick_mispredicts : 0, loads = fit->loads;
-	double mispredicts = is->quick_mispredicts + exposed, total;
+	double mispredicts = is->quick_mispredicts + exposed, total, supply;
 
 	// Once the branch is predicted they overlap, but do not vanish.
 	if (cured & BIT(CAUSE_MISPREDICTIONS)) {
@@ -71,7 +71,10 @@ static double predict(const struct fit *fit, unsigned int cured)
 	// Splitting a chain that binds unrolls the loop as well.
 	if (cured & BIT(CAUSE_CHAIN) && is->chain > is->work)
 		total -= fmax(is->work - is->unrolled_work, 0);
-	total = fmax(fmax(total, chain), fmax(misses * is->chase, streams * fit->supply));
+	supply = fmax(
+		streams ? fit->supply : is->streams.cured,
+		fmax(!misses * is->loads.cured, cured & BIT(CAUSE_STORES) ? is->stores.cured : 0));
+	total = fmax(fmax(total, chain), fmax(misses * is->chase, supply));
 	return total + (cured & BIT(CAUSE_CALLS) ? 0 : is->callee_loops);
 }
 
@@ -100,7 +103,7 @@ static void fit_code(struct fit *fit, double own)
 
 static void fit_memory(struct fit *fit, double own)
 {
-	const struct demands *is = &fit->is;
+	struct demands *is = &fit->is;
 	double room = fmax(own - course(is, is->chain, is->mispredicts), 0);
 	bool hidden = fmax(is->chain, is->chase) >= BINDING_SHARE * own;
 	// Behind a chain the stalls cannot be seen, and the room says nothing of them.
@@ -116,6 +119,10 @@ static void fit_memory(struct fit *fit, double own)
 	fit->supply = fmin(own, is->streams.likely);
 	if (fit->streams > (1 - BINDING_SHARE) * own)
 		fit->supply = fmax(fit->supply, is->work + fit->streams);
+	// No cure is taken to cost more than it saves.
+	is->loads.cured = fmin(is->loads.cured, fit->loads);
+	is->stores.cured = fmin(is->stores.cured, fit->stores);
+	is->streams.cured *= is->streams.likely > 0 ? fit->supply / is->streams.likely : 0;
 }
 
 // `lean` is -1, 0 or 1: towards memory being to blame, neither, or towards the branches.
@@ -130,6 +137,7 @@ static struct fit fit_demands(const struct demands *demands, int lean)
 	fit.is.loads.likely = fmin(wait * fit.is.loads.likely, fit.is.loads.most);
 	fit.is.stores.likely = fmin(wait * fit.is.stores.likely, fit.is.stores.most);
 	fit.is.streams.likely *= wait;
+	fit.is.streams.cured *= wait;
 	own = demands->cycles - demands->callee_loops;
 	fit_code(&fit, own);
 	fit_memory(&fit, own);

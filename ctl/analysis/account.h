@@ -21,6 +21,7 @@ enum cause {
 // How far waits for memory overlap is not known, so each has a likely cost and a largest one.
 struct wait {
 	double likely, most;
+	double cured; // what the same data would still cost as a dense stream
 };
 
 // The evidence, in cycles an iteration. Each figure is what its cause would cost alone.

@@ -52,6 +52,9 @@ struct annotated_line {
 	double cost;
 };
 
+// A stream that uses less of its lines is cured by packing, and a denser one by blocking.
+#define SPARSE_SHARE 0.5
+
 // Where most of a cause's cycles come from.
 struct culprit {
 	double cycles; // in all, and only good for comparing; 0 if there is none

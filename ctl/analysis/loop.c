@@ -114,7 +114,8 @@ static void find_repeated_update(struct annotated_loop *loop, const struct annot
 
 static struct wait each(struct wait wait, double iterations)
 {
-	return (struct wait){ wait.likely / iterations, wait.most / iterations };
+	return (struct wait){ wait.likely / iterations, wait.most / iterations,
+			      wait.cured / iterations };
 }
 
 // The share of the work that goes when a loop is unrolled: most of its counters and its last

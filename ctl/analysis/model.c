@@ -259,3 +259,9 @@ double model_path_cycles(struct model *model, const struct flow *flow, step_list
 	estimate_units(cycles, core_of(model), flow, path);
 	return path->count ? cycles[estimate_busiest(cycles, UNITS)] : NAN;
 }
+
+bool model_is_server(struct model *model)
+{
+	core_of(model);
+	return model->venue.server;
+}

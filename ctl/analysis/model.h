@@ -51,3 +51,5 @@ double model_cycles(struct model *model, const struct flow *flow, step_list *pat
 void loop_model_free(struct loop_model *loop);
 // One pass of any path at full throughput, from the table. It too leaves the latencies.
 double model_path_cycles(struct model *model, const struct flow *flow, step_list *path);
+// Whether the loops ran on one of the parts whose many cores each get less from L3 and memory.
+bool model_is_server(struct model *model);

@@ -88,11 +88,12 @@ static double add_branch(struct tab *tab, const struct annotation *annotation, u
 	const struct annotated_instruction *seen = &annotation->instructions[index];
 	double penalty = ASSUMED_PENALTY + lag->cycles[1], quick = ASSUMED_PENALTY + lag->cycles[0];
 
-	// A predicted branch's record holds the wait for a miss too, though there it overlaps.
+	// A predicted branch's record holds waits for memory too, which can even hide the refill.
 	if (!isnan(seen->penalty)) {
 		double exposed = penalty - quick;
 
-		quick = fmax(seen->penalty - exposed, fmin(seen->penalty, quick));
+		quick = fmax(seen->penalty - exposed,
+			     fmin(fmax(seen->penalty, ASSUMED_PENALTY), quick));
 		penalty = quick + exposed;
 		tab->timed_mispredicts += seen->mispredicts * seen->penalty;
 	}

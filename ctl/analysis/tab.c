@@ -6,6 +6,7 @@ static void add_wait(struct wait *wait, struct wait part, double share)
 {
 	wait->likely += share * part.likely;
 	wait->most += share * part.most;
+	wait->cured += share * part.cured;
 }
 
 void tab_add(struct tab *tab, const struct tab *part, double share)

@@ -55,11 +55,15 @@ void venue_find(struct venue *venue, const struct origin *origin, const uint64_t
 	} else if (!origin->live &&
 		   (recorded.vendor != here->vendor || recorded.family != here->family ||
 		    recorded.model != here->model)) {
-		venue->design =
-			part_find(recorded.vendor, recorded.family, recorded.model, 0)->design;
+		const struct part *part =
+			part_find(recorded.vendor, recorded.family, recorded.model, 0);
+
+		venue->design = part->design;
+		venue->server = part->server;
 		venue->problem = "the recording is from another kind of CPU";
 	} else {
 		venue->design = here->design->bit;
+		venue->server = here->part->server;
 		venue->cpus = here->core.cpus;
 		// Without sysfs, the CPUs are unknown; but then any will do, if all are alike.
 		if (here->hybrid)

@@ -9,6 +9,7 @@
 struct venue {
 	uint32_t design;
 	const char *kind; // "P" or "E" on a hybrid machine, and else ""
+	bool server;
 	struct cpuset cpus;
 	const char *problem; // why there are none, or NULL
 };

@@ -32,6 +32,8 @@
 // Cycles a line. One core reads about 20 GB/s from DRAM at 3 GHz, and a fifth of that on a large
 // server; L3 and L2 are each two or three times as fast as the level below.
 static const struct wait from_l2 = { 2, 6 }, from_l3 = { 4, 16 }, from_dram = { 10, 48 };
+// A large server's core gets about half as much from beyond L2.
+#define SERVER_SLOWNESS 1.8
 // Each miss. The most is what a line takes that another core holds, or DRAM with five in flight.
 static const struct wait store_miss = { 8, 64 };
 
@@ -78,6 +80,34 @@ static double store_misses_of(const struct annotation *annotation, uint32_t inde
 	return (store ? store->miss_share : suspected) * annotation_executions(annotation, index);
 }
 
+// For data of this size, of which some was seen to come from that level.
+static struct wait pace_of(const struct annotation *annotation, double footprint, enum level level)
+{
+	struct wait pace = from_l3;
+
+	if (footprint <= MOST_L2_BYTES && level < LEVEL_L3)
+		return from_l2;
+	if (footprint > MOST_L3_BYTES || level >= LEVEL_DRAM)
+		pace = from_dram;
+	else if (footprint > MOST_L2_BYTES) // a prefetcher hides which of the two it is
+		pace = (struct wait){ sqrt(from_l3.likely * from_dram.likely), from_dram.most };
+	pace.likely *= model_is_server(annotation->model) ? SERVER_SLOWNESS : 1;
+	return pace;
+}
+
+// The cure for a stride makes a stream of the same data.
+static double cost_as_stream(const struct annotation *annotation, uint32_t index,
+			     const struct stride *stride)
+{
+	const struct instruction *is = flow_at(&annotation->flow, index);
+
+	if (!stride || stride->walk != WALK_STRIDED)
+		return 0;
+	return annotation_executions(annotation, index) * is->memory.size / CACHE_LINE *
+	       (1 + is->stores) *
+	       pace_of(annotation, footprint_of(annotation, index), LEVEL_L2).likely;
+}
+
 static void add_wait(const struct survey *survey, enum cause cause, struct wait wait,
 		     uint32_t index, const struct stride *stride)
 {
@@ -90,6 +120,7 @@ static void add_wait(const struct survey *survey, enum cause cause, struct wait 
 		return;
 	sum->likely += fmin(wait.likely, wait.most);
 	sum->most += wait.most;
+	sum->cured += wait.cured + cost_as_stream(survey->annotation, index, stride);
 	tab_blame(tab, cause, wait.most, survey->annotation, index, stride);
 	vec_push(&survey->waits->blamed, (struct blamed){ index, cause, wait.most });
 }
@@ -140,7 +171,11 @@ static void add_single(const struct survey *survey, uint32_t index, const struct
 	double fetches = fetches_of(survey->annotation, load);
 
 	if (fetches > 0 && is_prefetched(survey->annotation, load)) {
-		add_wait(survey, CAUSE_BANDWIDTH, times(from_dram, fetches), index, stride);
+		add_wait(survey, CAUSE_BANDWIDTH,
+			 times(pace_of(survey->annotation, footprint_of(survey->annotation, index),
+				       LEVEL_L2),
+			       fetches),
+			 index, stride);
 		survey->waits->streamed_bytes += fetches * CACHE_LINE;
 		survey->waits->used_bytes += fetches * CACHE_LINE;
 	} else if (fetches > 0) {
@@ -181,7 +216,8 @@ static void add_to_array(struct array *array, const struct annotation *annotatio
 }
 
 // The arrays of one loop share the caches, so they all come from the same level.
-static struct wait pace_of(const struct array *arrays, size_t count)
+static struct wait common_pace(const struct annotation *annotation, const struct array *arrays,
+			       size_t count)
 {
 	enum level level = LEVEL_L1;
 	double footprint = 0;
@@ -190,18 +226,13 @@ static struct wait pace_of(const struct array *arrays, size_t count)
 		footprint += arrays[i].footprint;
 		level = arrays[i].level > level ? arrays[i].level : level;
 	}
-	if (footprint > MOST_L3_BYTES || level >= LEVEL_DRAM)
-		return from_dram;
-	// A prefetcher hides which of the two it is.
-	if (footprint > MOST_L2_BYTES)
-		return (struct wait){ sqrt(from_l3.likely * from_dram.likely), from_dram.most };
-	return level >= LEVEL_L3 ? from_l3 : from_l2;
+	return pace_of(annotation, footprint, level);
 }
 
 static void add_arrays(const struct survey *survey, const struct array *arrays,
 		       const step_list *path, const struct stride *strides)
 {
-	struct wait pace = pace_of(arrays, path->count);
+	struct wait pace = common_pace(survey->annotation, arrays, path->count);
 	// Unsampled stores are taken to go as far as the loads do.
 	bool unseen = !survey->annotation->code->sampled_stores && pace.most > from_l2.most;
 
@@ -213,6 +244,9 @@ static void add_arrays(const struct survey *survey, const struct array *arrays,
 					    !(unseen && array->written_lines > 0)))
 			continue;
 		wait.most = fmax(wait.most, array->latency);
+		// The cure for lines that are mostly unused leaves the used part.
+		if (array->used_bytes < SPARSE_SHARE * array->lines * CACHE_LINE)
+			wait.cured = wait.likely * array->used_bytes / (array->lines * CACHE_LINE);
 		add_wait(survey, CAUSE_BANDWIDTH, wait, path->at[array->step].instruction,
 			 &strides[array->step]);
 		survey->waits->streamed_bytes += array->lines * CACHE_LINE;

@@ -128,7 +128,7 @@ static void print_bandwidth_cure(FILE *out, const struct annotated_loop *loop)
 {
 	fprintf(out, "It already goes through memory in order, %.0f bytes an iteration",
 		loop->streamed_bytes);
-	if (loop->used_bytes < loop->streamed_bytes / 2)
+	if (loop->used_bytes < SPARSE_SHARE * loop->streamed_bytes)
 		fprintf(out,
 			", but uses %s of them: keep the fields that it needs in an array of their own.",
 			figure_percent(loop->used_bytes / loop->streamed_bytes).text);

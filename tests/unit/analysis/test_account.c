@@ -89,9 +89,9 @@ static double some(double most)
 
 static struct wait some_wait(void)
 {
-	double most = some(60);
+	double most = some(60), likely = some(most);
 
-	return (struct wait){ some(most), most };
+	return (struct wait){ likely, most, some(likely) };
 }
 
 static void assert_sound(struct gain gain)
