@@ -69,6 +69,8 @@ static json_t *block_json(const struct annotation *annotation, size_t index)
 				  "cost", json_number_or_null(seen->cost / annotation->time.weight),
 				  "load", load ? load_json(annotation, load) : NULL, "store",
 				  store ? store_json(store) : NULL));
+		json_object_set_new(entry, "mispredictions",
+				    json_number_or_null(round(seen->mispredicts)));
 		json_array_append_new(instructions, entry);
 	}
 	return json_pack("{so so sI so}", "address", address_json(annotation, block->first),
