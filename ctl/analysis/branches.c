@@ -212,53 +212,70 @@ static inline void add_run(struct run_tally *run, uint64_t cluster, double weigh
 	run->open += weight;
 }
 
-// The oldest record has no run before it, so each of the others stands for `run_share` runs.
-static void add_record(struct branches *branches, const struct sample *sample,
-		       const struct window *window, size_t i, bool filtered, double run_share)
+// What is the same for all the records of a sample.
+struct pass {
+	const struct sample *sample;
+	uint32_t versions[2]; // of the address spaces: the user's and the kernel's
+	bool filtered;
+	double run_share; // the oldest record has no run before it, so the others stand for it too
+};
+
+// Returns whether the record had a site.
+static inline bool add_record(struct branches *branches, const struct pass *pass,
+			      const struct window *window, size_t i)
 {
 	const struct perf_branch_entry *entry = &window->entries[i];
-	uint32_t version =
-		space_version(profile_space(branches->symbols->profile, sample, entry->from));
-	uint64_t start = filtered ? 0 : run_start(window, i);
-	struct cached_edge *cached = &branches->cache[(entry->from + (entry->to << 17) +
-						       (start << 29) + ((uint64_t)version << 40)) *
-							      HASH_MULTIPLIER >>
-						      (64 - EDGE_CACHE_BITS)];
+	uint32_t version = pass->versions[entry->from >> 63];
+	uint64_t start = pass->filtered ? 0 : run_start(window, i);
+	struct cached_edge *cached =
+		&branches->cache[(entry->from + (entry->to << 17) + (start << 29) + version) *
+					 HASH_MULTIPLIER >>
+				 (64 - EDGE_CACHE_BITS)];
 	double weight = window->weights[i];
 	struct site_tally *site;
 	struct edge_tally *edge;
 	size_t origin = i;
 
-	if (cached->from != entry->from || cached->to != entry->to || cached->start != start ||
-	    cached->version != version) {
+	if (__builtin_expect((cached->from ^ entry->from) | (cached->to ^ entry->to) |
+				     (cached->start ^ start) | (cached->version ^ version),
+			     0)) {
+		size_t found = i;
+
 		*cached = (struct cached_edge){ entry->from, entry->to, start, version };
-		if (!find_edge(branches, sample, window, &origin, cached))
-			return;
+		if (!find_edge(branches, pass->sample, window, &found, cached))
+			return false;
+		origin = found;
 	}
 	site = &branches->sites.at[cached->site];
 	edge = &branches->edges.at[cached->edge];
 	edge->taken++;
-	edge->mispredicted += entry->mispred;
 	edge->weight += weight;
-	edge->mispredicted_weight += weight * entry->mispred;
+	if (entry->mispred) {
+		edge->mispredicted++;
+		edge->mispredicted_weight += weight;
+	}
 	rate_add(&site->misses, window->cluster, weight, entry->mispred);
 	if (start)
-		add_run(&branches->runs.at[cached->run], window->cluster, weight * run_share);
-	if (i && !filtered)
+		add_run(&branches->runs.at[cached->run], window->cluster, weight * pass->run_share);
+	if (entry->cycles && i && !pass->filtered)
 		time_branch(site, entry);
-	if (site->edge_count > 1 && BRANCH_KINDS_INDIRECT >> site->kind & 1 && !window->repeat)
+	if (BRANCH_KINDS_INDIRECT >> site->kind & 1 && site->edge_count > 1 && !window->repeat)
 		history_observe(branches->history, &site->history, cached->site, edge->target,
 				&window->entries[origin + 1], window->count - origin - 1);
-	branches->records++;
-	branches->judged += entry->mispred | entry->predicted;
+	return true;
 }
 
 static void add_records(struct branches *branches, struct window_rules *rules,
 			const struct sample *sample)
 {
-	uint64_t before = branches->records;
+	const struct profile *profile = branches->symbols->profile;
+	struct pass pass = { sample,
+			     { space_version(profile_space(profile, sample, 0)),
+			       space_version(profile_space(profile, sample, UINT64_MAX)) },
+			     rules->filtered,
+			     1 };
 	struct window window;
-	double run_share = 1;
+	size_t records = 0;
 
 	if (!window_open(&window, rules, &branches->memory, sample))
 		return;
@@ -266,13 +283,15 @@ static void add_records(struct branches *branches, struct window_rules *rules,
 	branches->unscaled_samples += !window.scaled;
 	branches->repeats += window.repeat;
 	if (window.end == window.count && window.end > window.first + 1)
-		run_share += 1 / (double)(window.end - window.first - 1);
-	for (size_t i = window.first; i < window.end; i++) {
-		if (window_is_ordinary(&window.entries[i]))
-			add_record(branches, sample, &window, i, rules->filtered, run_share);
-	}
-	branches->record_weight +=
-		window.weights[window.first] * (double)(branches->records - before);
+		pass.run_share += 1 / (double)(window.end - window.first - 1);
+	for (size_t i = window.first; i < window.end; i++)
+		records += window_is_ordinary(&window.entries[i]) &&
+			   add_record(branches, &pass, &window, i);
+	for (size_t i = window.first; i < window.end && !branches->judged; i++)
+		branches->judged = window_is_ordinary(&window.entries[i]) &&
+				   (window.entries[i].mispred || window.entries[i].predicted);
+	branches->records += records;
+	branches->record_weight += window.weights[window.first] * (double)records;
 }
 
 static void add_miss(struct branches *branches, const struct sample *sample)

@@ -72,8 +72,9 @@ struct branches {
 	VEC(struct branch_event) events;
 	struct window_rules best; // only the records of events with its trigger are used
 	uint64_t samples, unscaled_samples, repeats;
-	uint64_t records, judged; // the latter say whether they were predicted
-	double record_weight;	  // of all of them
+	uint64_t records;
+	bool judged;	      // they say whether they were predicted
+	double record_weight; // of all of them
 	unsigned int misses_cover, ops_cover;
 	// Of all the samples of each kind, wherever they fell.
 	struct weights misses, precise_misses, ops, missed_ops;
@@ -106,3 +107,11 @@ bool branches_are_in(const struct source *source);
 // Keeps the sites whose kind has its bit in `kinds`, in the objects that a filter, if any, admits.
 void branches_table(const struct branches *branches, unsigned int kinds,
 		    const struct filter *filter, struct branch_table *table);
+
+static inline bool branches_cover(const struct branches *branches, unsigned int modes,
+				  uint32_t location)
+{
+	const struct object *object = profile_object(branches->symbols->profile, location);
+
+	return modes & (object_in_kernel(object) ? IN_KERNEL : IN_USER);
+}
