@@ -115,11 +115,11 @@ static const char *advise_conditional(struct branch_site *site, const struct flo
 	double leaving = decoded ? leaving_share(flow, branch, site) : NAN;
 
 	if (leaving * MAX_TRIPS >= 1 && leaving * MIN_TRIPS <= 1 &&
-	    site->miss_low >= MIN_MISSED_ENDS * leaving) {
+	    site->likely_low >= MIN_MISSED_ENDS * leaving) {
 		site->trips = 1 / leaving;
 		return "Fix the trip count: pad the work to a constant length, or group items of the same length.";
 	}
-	if (site->miss_low < MISS_RATE_OF_NOTE)
+	if (site->likely_low < MISS_RATE_OF_NOTE)
 		return NULL;
 	if (decoded && has_short_arms(flow, branch))
 		return "Make it branchless: both ways are short, so compute both and select, or add the condition as 0 or 1.";
@@ -150,7 +150,7 @@ void branch_advice_give(struct branch_table *table, struct symbols *symbols)
 		if (site->scant || isnan(site->miss_rate))
 			continue;
 		if (BRANCH_KINDS_INDIRECT >> site->kind & 1 && !site->thin && site->targets.count &&
-		    site->miss_low >= MISS_RATE_OF_NOTE)
+		    site->likely_low >= MISS_RATE_OF_NOTE)
 			site->advice = advise_indirect(site);
 		else if (site->kind == BRANCH_CONDITIONAL && site->known_share >= COST_OF_NOTE)
 			site->advice = advise_conditional(

@@ -45,6 +45,10 @@ static void add_notes(const struct branches *branches, const struct site_counts 
 			 "The miss rates of conditionals are unknown: branch records leave out the "
 			 "misses that fall through, and no precise samples show them. 'pmuscope "
 			 "branches -- COMMAND' takes both, given PEBS or IBS.");
+	if (counts->sharpened && !branches->ops.sum)
+		vec_push(
+			&table->notes,
+			"Without precise samples, the misses that fall through are inferred from where their interrupts struck.");
 	if (counts->counted > 0 && outside)
 		vec_push(
 			&table->notes,
@@ -120,6 +124,7 @@ static struct branch_site describe_site(const struct site_count *count,
 		.miss_rate = count->rate.value,
 		.miss_low = count->rate.low,
 		.miss_high = count->rate.high,
+		.likely_low = count->likely_low,
 		.thin = count->rate.thin,
 		.cycles_lost = count->misses * penalty,
 		.penalty = penalty,

@@ -45,7 +45,8 @@ struct branch_site {
 	double weight;		    // in proportion to the lost cycles
 	double miss_rate;	    // of all executions, 0 to 1
 	double miss_low, miss_high; // its 95% confidence interval
-	bool thin;		    // too few independent samples to rely on
+	double likely_low;  // a closer low end, that trusts traced samples; enough for advice
+	bool thin;	    // too few independent samples to rely on
 	double cost;	    // share of the cycles lost at all sites, if those of all are known
 	double known_share; // of the cycles lost at the sites where that is known
 	double cycles_lost; // estimate for the whole run

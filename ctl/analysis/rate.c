@@ -47,25 +47,15 @@ struct rate rate_of_part(struct total part, struct total whole)
 	return n > 0 ? wilson(fmin(part.sum / whole.sum, 1), n, n) : RATE_UNKNOWN;
 }
 
-// The errors of the two add as squares, on the scale of logarithms.
+// Both sets of samples are periodic in one run, so their errors may go together: they add in full.
 struct rate rate_of_ratio(struct spread part, struct spread whole, double clusters)
 {
-	struct rate rate = { 0 };
+	struct rate rate;
 
 	if (!(whole.value > 0))
 		return RATE_UNKNOWN;
-	if (part.value > 0) {
-		double ratio = part.value / whole.value;
-
-		rate.value = fmin(ratio, 1);
-		rate.low = rate.value /
-			   exp(hypot(log(part.value / part.low), log(whole.high / whole.value)));
-		rate.high = fmin(ratio * exp(hypot(log(part.high / part.value),
-						   log(whole.value / whole.low))),
-				 1);
-	} else {
-		rate.high = fmin(part.high / whole.low, 1);
-	}
+	rate = (struct rate){ fmin(part.value / whole.value, 1), fmin(part.low / whole.high, 1),
+			      fmin(part.high / whole.low, 1) };
 	rate.thin = clusters < MIN_CLUSTERS || rate.high - rate.low > 2 * MAX_MARGIN;
 	return rate;
 }

@@ -98,8 +98,10 @@ static bool decode_seen_functions(struct routes *routes, const struct branches *
 
 	vec_for_each(landing, &branches->landings)
 		*vec_grow_to(&seen, symbols_function(symbols, landing->location)) = true;
-	vec_for_each(site, &branches->sites)
-		*vec_grow_to(&seen, symbols_function(symbols, site->location)) = true;
+	vec_for_each(site, &branches->sites) {
+		if (branches_cover(branches, branches->misses_cover, site->location))
+			*vec_grow_to(&seen, symbols_function(symbols, site->location)) = true;
+	}
 	for (size_t i = 0; i < seen.count; i++)
 		bytes += seen.at[i] *
 			 (symbols->functions.at[i].end - symbols->functions.at[i].start);

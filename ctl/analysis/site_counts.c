@@ -18,6 +18,8 @@
 #define MAX_DECODED_BYTES (1 << 20)
 // Times the variance, which makes a 95% interval one of 99.9%.
 #define LENIENCE 2.8
+// What tracing alone was seen to be off by, beside chance, for the worse sites on emulated CPUs.
+#define TRACING_ERROR 0.35
 // Misses that no site was found for are spread over the sites, up to this much.
 #define MAX_SPREAD 1.33
 // One odd run may be a gap in the records.
@@ -67,18 +69,10 @@ static struct evidence weigh_evidence(const struct site_counts *counts,
 	return evidence;
 }
 
-static bool covers(const struct evidence *evidence, unsigned int modes, uint32_t location)
-{
-	const struct object *object =
-		profile_object(evidence->branches->symbols->profile, location);
-
-	return modes & (object_in_kernel(object) ? IN_KERNEL : IN_USER);
-}
-
 static bool has_ops(const struct evidence *evidence, const struct site_count *site)
 {
 	return evidence->branches->ops.sum > 0 &&
-	       covers(evidence, evidence->branches->ops_cover, site->location);
+	       branches_cover(evidence->branches, evidence->branches->ops_cover, site->location);
 }
 
 static struct total tagged(const struct evidence *evidence, struct weights seen)
@@ -106,7 +100,8 @@ static void gather(struct site_count *site, const struct site_tally *tally,
 
 	rate_close_cluster(&records);
 	taken = (struct weights){ records.all, records.all_squared };
-	site->counted = covers(evidence, evidence->branches->misses_cover, site->location);
+	site->counted = branches_cover(evidence->branches, evidence->branches->misses_cover,
+				       site->location);
 	site->can_fall = can_fall(site, tally, evidence);
 	site->samples += weights_samples(taken) + weights_samples(tally->sampled);
 	if (evidence->runs) {
@@ -144,8 +139,6 @@ static struct total exact_misses(const struct site_count *site, const struct sit
 		total = total_of(tally->sampled, weights_unit(branches->misses));
 		if (!site->can_fall || site->missed[TAKEN].sum > total.sum)
 			total = total_pool(total, site->missed[TAKEN]);
-		// The sum of all is counted, so a site that has most of it is known all the better.
-		total.variance *= fmax(1 - total.sum / branches->misses.sum, 0.1);
 		return total;
 	}
 	if (site->can_fall && !site->missed[FELL].unit)
@@ -155,14 +148,18 @@ static struct total exact_misses(const struct site_count *site, const struct sit
 
 // Exact evidence overrules the imprecise only where it all but refutes it, and the interval covers
 // what either would give.
-static void settle_misses(struct site_count *site, struct total exact, double unit, bool guess)
+static void settle_misses(struct site_count *site, struct total exact, double unit)
 {
 	double landed = site->landed[FELL] + site->landed[TAKEN];
 	struct total lenient = { exact.sum, LENIENCE * exact.variance, LENIENCE * exact.unit };
 	struct total taken = site->missed[TAKEN];
 
-	site->misses = guess ? landed : NAN;
-	site->misses_low = site->misses_high = site->fell_misses = NAN;
+	site->misses = landed;
+	site->misses_low = (1 - TRACING_ERROR) * total_low(total_from(landed, unit));
+	site->misses_high = (1 + TRACING_ERROR) * total_high(total_from(landed, unit));
+	site->fell_misses = NAN;
+	if (isnan(landed))
+		site->misses_low = NAN;
 	if (exact.unit > 0) {
 		struct total best = exact;
 
@@ -182,22 +179,10 @@ static void settle_misses(struct site_count *site, struct total exact, double un
 }
 
 // Executions come from IBS, whose own misses are a part of them.
-static void rate_by_ops(struct site_count *site, struct total exact, struct total ran,
-			const struct evidence *evidence)
+static void rate_by_ops(struct site_count *site, struct total exact, struct total ran)
 {
-	struct rate sharpened;
-
 	site->rate = rate_of_part(exact, ran);
 	site->executions = ran.sum - exact.sum + site->misses;
-	if (isnan(site->landed[TAKEN]) || !(site->executions > 0))
-		return;
-	ran.sum = site->executions;
-	sharpened = rate_of_ratio(
-		total_spread(total_from(site->misses, weights_unit(evidence->branches->misses))),
-		total_spread(ran), site->samples);
-	site->rate.value = sharpened.value;
-	site->rate.low = fmin(site->rate.low, sharpened.low);
-	site->rate.high = fmax(site->rate.high, sharpened.high);
 }
 
 static void rate_by_runs(struct site_count *site, struct total ran)
@@ -206,6 +191,19 @@ static void rate_by_runs(struct site_count *site, struct total ran)
 
 	site->executions = fmax(ran.sum, site->misses);
 	site->rate = rate_of_ratio(misses, total_spread(ran), site->samples);
+}
+
+static void sharpen_rate(struct site_count *site, struct total ran, double unit)
+{
+	struct rate sharp;
+
+	ran.sum = site->executions;
+	sharp = rate_of_ratio(total_spread(total_from(site->misses, unit)), total_spread(ran),
+			      site->samples);
+	site->rate.value = sharp.value;
+	site->rate.low = fmin(site->rate.low, sharp.low);
+	site->rate.high = fmax(site->rate.high, sharp.high);
+	site->likely_low = sharp.low;
 }
 
 // The records of a branch that is always taken hold all of its misses.
@@ -241,15 +239,18 @@ static void settle_rate(struct site_count *site, const struct site_tally *tally,
 	site->fell_share = ran.sum > 0 ? site->ran[FELL].sum / ran.sum : NAN;
 	site->weight = site->misses;
 	if (exact.unit > 0 && site->executions > 0 && by_ops)
-		rate_by_ops(site, exact, ran, evidence);
-	else if (exact.unit > 0 && site->executions > 0)
+		rate_by_ops(site, exact, ran);
+	else if (!isnan(site->misses) && site->executions > 0)
 		rate_by_runs(site, ran);
+	if (!isnan(site->rate.value + site->landed[TAKEN]) && site->executions > 0)
+		sharpen_rate(site, ran, weights_unit(evidence->branches->misses));
 	if (!site->can_fall && evidence->rated && tally->edge_count)
 		rate_by_records(site, tally, evidence);
+	site->likely_low = fmax(site->likely_low, site->rate.low);
 }
 
 // Only the shares of the misses are estimated; their sum is counted.
-static void scale_to_count(struct site_counts *counts)
+static void scale_to_count(struct site_counts *counts, bool by_ops)
 {
 	double sum = 0, factor;
 
@@ -257,7 +258,7 @@ static void scale_to_count(struct site_counts *counts)
 		sum += isnan(site->misses) || !site->counted ? 0 : site->misses;
 	if (!(sum > 0))
 		return;
-	factor = fmin(counts->counted / sum, counts->sharpened ? MAX_SPREAD : 1);
+	factor = fmin(counts->counted / sum, counts->sharpened || by_ops ? MAX_SPREAD : 1);
 	vec_for_each(site, &counts->sites) {
 		if (!site->counted)
 			continue;
@@ -290,7 +291,7 @@ static bool wants_skid(const struct evidence *evidence, bool guess)
 	return branches->landings.count && !evidence->precise &&
 	       (branches->ops.sum > 0
 			? weights_samples(branches->missed_ops) < PLENTY_OF_TAGGED_MISSES
-			: guess);
+			: guess || evidence->counted);
 }
 
 void site_counts_estimate(struct site_counts *counts, const struct branches *branches, bool guess)
@@ -309,7 +310,8 @@ void site_counts_estimate(struct site_counts *counts, const struct branches *bra
 		vec_push(&counts->sites, (struct site_count){ tally->location, tally->kind });
 	if (wants_skid(&evidence, guess))
 		routes = routes_open(branches, &counts->sites,
-				     branches->ops.sum > 0 ? MAX_DECODED_BYTES : UINT64_MAX);
+				     branches->ops.sum > 0 || !guess ? MAX_DECODED_BYTES
+								     : UINT64_MAX);
 	if (evidence.runs)
 		falls_count(&counts->sites, branches);
 	for (size_t i = 0; i < counts->sites.count; i++) {
@@ -326,10 +328,10 @@ void site_counts_estimate(struct site_counts *counts, const struct branches *bra
 		if (!site->listed)
 			continue;
 		exact[i] = exact_misses(site, site_tally_at(branches, i), &evidence);
-		settle_misses(site, exact[i], weights_unit(branches->misses), guess);
+		settle_misses(site, exact[i], weights_unit(branches->misses));
 	}
 	if (weights_samples(branches->misses) >= MIN_CALIBRATING_SAMPLES)
-		scale_to_count(counts);
+		scale_to_count(counts, branches->ops.sum > 0);
 	for (size_t i = 0; i < counts->sites.count; i++)
 		settle_rate(&counts->sites.at[i], site_tally_at(branches, i), exact[i], &evidence);
 	free(exact);

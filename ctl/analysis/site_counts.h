@@ -22,7 +22,8 @@ struct site_count {
 	double misses, misses_low, misses_high, fell_misses;
 	double weight; // the misses, or where the samples give no scale, in proportion to them
 	struct rate rate;
-	double samples; // that saw it
+	double likely_low; // of the rate, if the imprecise samples were traced rightly
+	double samples;	   // that saw it
 
 	// What the figures are made from.
 	struct total ran[DIRECTIONS];
@@ -40,7 +41,7 @@ struct site_counts {
 	const char *withheld;  // why the records' own verdicts give no rates, or NULL
 };
 
-// With `guess`, imprecise samples place the misses even where nothing can check the result.
+// With `guess`, imprecise samples place the misses however doubtful the result.
 void site_counts_estimate(struct site_counts *counts, const struct branches *branches, bool guess);
 
 // An empty one for a site that the tally lacks.

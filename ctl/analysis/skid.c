@@ -9,12 +9,16 @@
 #define ROUNDS 100
 // The first guess: each instruction of delay is this much rarer than the one before.
 #define FIRST_DECAY 0.8
-// If this share of the delays is in the last quarter of ROUTE_LENGTH, more lie beyond it.
+// If this share of the delays is in the last quarter of ROUTE_LENGTH, more lie beyond it. In a
+// short loop, long delays pass for short ones; so without IBS to check them, the last half counts.
 #define MAX_LATE_SHARE 0.15
 // Routes with less of a sample are dropped, which makes later rounds quick.
 #define LEAST_SHARE 1e-5
 // Of a sample: the start for a branch that exact evidence never saw miss.
 #define FIRST_SHARE 0.05
+// A two-bit counter is wrong twice after a change of way. Aliasing adds a little at any branch.
+#define MISSES_PER_TAKEN 2
+#define STRAY_MISSES 0.02
 
 // One direction of one branch.
 struct cause {
@@ -41,6 +45,19 @@ static const struct total *exact_of(const site_count_list *sites, size_t cause)
 	return &sites->at[cause / DIRECTIONS].missed[cause % DIRECTIONS];
 }
 
+// To miss by falling through, a branch must have been guessed taken, which takes being taken.
+static double most_misses(const struct site_count *site, size_t way)
+{
+	const struct total *ran = site->ran;
+
+	if (!(site->missed[TAKEN].unit > 0 && ran[way].unit > 0))
+		return INFINITY;
+	if (way == TAKEN)
+		return total_high(ran[TAKEN]);
+	return fmin(total_high(ran[FELL]),
+		    MISSES_PER_TAKEN * total_high(ran[TAKEN]) + STRAY_MISSES * ran[FELL].sum);
+}
+
 static void start(struct fit *fit, const site_count_list *sites, double misses)
 {
 	double executions = 0;
@@ -58,9 +75,7 @@ static void start(struct fit *fit, const site_count_list *sites, double misses)
 
 		fit->causes[i].misses = exact_of(sites, i)->sum + FIRST_SHARE * fit->unit +
 					(executions > 0 ? misses * rarer / executions : 0);
-		fit->causes[i].most = exact_of(sites, i)->unit > 0 && ran[i % DIRECTIONS].unit > 0
-					      ? total_high(ran[i % DIRECTIONS])
-					      : INFINITY;
+		fit->causes[i].most = most_misses(&sites->at[i / DIRECTIONS], i % DIRECTIONS);
 	}
 }
 
@@ -107,11 +122,11 @@ static void estimate_afresh(struct fit *fit, const site_count_list *sites)
 	}
 }
 
-static bool delays_fit(const struct fit *fit)
+static bool delays_fit(const struct fit *fit, bool checked)
 {
 	double late = 0;
 
-	for (size_t i = ROUTE_LENGTH - ROUTE_LENGTH / 4; i < ROUTE_LENGTH; i++)
+	for (size_t i = checked ? ROUTE_LENGTH * 3 / 4 : ROUTE_LENGTH / 2; i < ROUTE_LENGTH; i++)
 		late += fit->delays[i];
 	return late <= MAX_LATE_SHARE;
 }
@@ -138,7 +153,7 @@ bool skid_place(struct routes *routes, const struct branches *branches, site_cou
 			share_out(&fit, spot);
 		estimate_afresh(&fit, sites);
 	}
-	placed = fit.spots.count && (guess || delays_fit(&fit));
+	placed = fit.spots.count && (guess || delays_fit(&fit, branches->ops.sum > 0));
 	for (size_t i = 0; placed && i < fit.cause_count; i++) {
 		struct site_count *site = &sites->at[i / DIRECTIONS];
 

@@ -52,7 +52,7 @@ char *branches_explained(const struct branch_table *table, size_t shown)
 			"%s mispredictions were counted. The table explains %s of them.",
 			figure_amount(table->counted).text, all.text);
 	return format_string(
-		"%s mispredictions were counted. The table explains %s of them, and the first %zu of its %s sites %s.",
+		"%s mispredictions were counted. The table explains %s of them; its top %zu of %s sites, %s.",
 		figure_amount(table->counted).text, all.text, shown,
 		text_count(table->sites.count).text,
 		figure_percent(branch_table_explained(table, shown)).text);

@@ -31,7 +31,6 @@ struct place {
 struct branch_row {
 	struct symbols *symbols;
 	const struct branch_site *site;
-	const struct branch_target *target; // or NULL
 };
 
 struct tui {

@@ -69,14 +69,18 @@ static struct cell site_cell(const void *data, int field)
 	}
 }
 
-static char *target_label(const struct branch_row *row)
+struct target_row {
+	const struct branch_site *site;
+	const struct branch_target *target;
+	struct source_text *text;
+};
+
+static char *target_label(const struct target_row *row)
 {
-	struct source_text text = { row->symbols };
-	char *name = branches_target_name(row->symbols, row->target);
-	char *source = branches_target_text(&text, row->site, row->target);
+	char *name = branches_target_name(row->text->symbols, row->target);
+	char *source = branches_target_text(row->text, row->site, row->target);
 	char *label = format_string("%s%s%s", name, source ? "  " : "", source ?: "");
 
-	source_text_free(&text);
 	free(source);
 	free(name);
 	return label;
@@ -84,7 +88,7 @@ static char *target_label(const struct branch_row *row)
 
 static struct cell target_cell(const void *data, int field)
 {
-	const struct branch_row *row = data;
+	const struct target_row *row = data;
 
 	switch (field) {
 	case FIELD_SHARE:
@@ -141,7 +145,8 @@ static void build(struct tui *tui, struct pane *pane)
 static void draw_targets(struct tui *tui, const struct branch_row *selected, struct area *area)
 {
 	const struct branch_site *site = selected->site;
-	struct branch_row rows[MAX_TARGETS];
+	struct source_text text = { selected->symbols };
+	struct target_row rows[MAX_TARGETS];
 	char *place = branches_place(selected->symbols, site->location);
 	char *title = format_string("Targets of %s", place);
 
@@ -150,12 +155,13 @@ static void draw_targets(struct tui *tui, const struct branch_row *selected, str
 		area_wrap(area, 2, STYLE_PLAIN, site->advice);
 	pane_begin(&tui->detail, target_columns);
 	for (size_t i = 0; i < MIN(site->targets.count, MAX_TARGETS); i++) {
-		rows[i] = (struct branch_row){ selected->symbols, site, &site->targets.at[i] };
+		rows[i] = (struct target_row){ site, &site->targets.at[i], &text };
 		pane_add(&tui->detail, (struct pane_row){ &rows[i] });
 	}
 	pane_end(&tui->detail);
 	pane_draw(&tui->detail, area, false);
 	tui->detail.rows.count = 0;
+	source_text_free(&text);
 	free(title);
 	free(place);
 }
