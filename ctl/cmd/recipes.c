@@ -9,7 +9,7 @@
 
 #define MAX_INGREDIENTS 5
 // How far -c makes the companions of the first sampler of `branches` faster or slower.
-#define MAX_HASTE 4.0
+#define MAX_HASTE 2.0
 #define SHORTEST_COMPANION_PERIOD 5003
 
 enum need {

@@ -25,15 +25,17 @@ class Event:
     fields: int = 0  # beside the ones that every event has
     branch_filter: int = BRANCH_ANY | BRANCH_USER
     period: int = 10007
+    precise: bool = False
+    user_only: bool = False
 
 
 def taken_branches(branch_filter: int = BRANCH_ANY | BRANCH_USER) -> Event:
     return Event("br_inst_retired.near_taken", 4, 0x20c4, BRANCH_STACK, branch_filter)
 
 
-def branch_misses(fields: int = BRANCH_STACK, period: int = 101) -> Event:
+def branch_misses(precise: bool, period: int = 101) -> Event:
     """As pmuscope writes it beside branch records: with the field, but no kind of branch."""
-    return Event("branch-misses", 0, 5, fields, 0, period)
+    return Event("branch-misses", 0, 5, BRANCH_STACK, 0, period, precise, user_only=True)
 
 
 def ibs_ops(fields: int = 0, period: int = 10007) -> Event:
@@ -158,18 +160,20 @@ class Recording:
             tail += struct.pack("<I", len(raw)) + raw
         if fields & BRANCH_STACK:
             tail += struct.pack("<Q", len(branches)) + b"".join(b.pack() for b in branches[::-1])
+        misc = (mode or (KERNEL if ip >> 63 else USER)) | self.events[event].precise * EXACT_IP
         for _ in range(count):
             head = struct.pack("<QQii3Q", event + 1, ip, pid, tid or pid, self.tick(time), cpu,
                                period or self.events[event].period)
-            self.records.append(frame(9, head + tail, mode or (KERNEL if ip >> 63 else USER)))
+            self.records.append(frame(9, head + tail, misc))
 
     def end_round(self) -> None:
         self.records.append(frame(68, b""))
 
     def attr(self, event: Event) -> bytes:
         fields = event.fields | IDENTIFIER | IP | TID | TIME | CPU | PERIOD
+        flags = 1 << 18 | event.precise << 16 | event.user_only << 5
         attr = struct.pack("<II5Q24xQ", event.type, self.attr_size, event.config, event.period,
-                           fields, 0, 1 << 18, event.branch_filter if fields & BRANCH_STACK else 0)
+                           fields, 0, flags, event.branch_filter if fields & BRANCH_STACK else 0)
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def features(self) -> list[tuple[int, bytes]]:

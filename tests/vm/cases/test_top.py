@@ -92,6 +92,13 @@ def test_live_branch_rates_are_unbiased(vm):
         assert sites[name]["mispredicted"] / seen == pytest.approx(rate, abs=0.005 + four_sigma)
 
 
+@on("skylake", "zen4")
+def test_live_conditionals_show_the_misses_that_fall_through(vm):
+    line = vm.json_lines(f"taskset -c 1 conditionals filter >&- 2>&- & {TOP} -p $! -b -n 1 --json")
+    site = line[-1]["branches"]["sites"][0]
+    assert (site["symbol"], site["miss_rate"]) == ("filter", pytest.approx(0.125, abs=0.03))
+
+
 @on("zen4")
 def test_a_recording_replays_natively_and_opens_in_perf(vm, pmuscope):
     def figures(line):
