@@ -141,7 +141,7 @@ def judge(options: argparse.Namespace, folder: Path, source: Path, build: str) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pmuscope", type=Path, default=ROOT / "build/pmuscope")
-    parser.add_argument("--loops", nargs="+", default=["tuned"], help="files of loops/")
+    parser.add_argument("--loops", nargs="+", default=["tuned", "fresh"], help="files of loops/")
     parser.add_argument("--builds", nargs="+", default=list(BUILDS), choices=BUILDS)
     parser.add_argument("-v", "--verbose", action="store_true",
                         help="list each loop's true, timed and table cycles")
