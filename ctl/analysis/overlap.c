@@ -37,7 +37,7 @@ void overlap_correct(struct model *model, struct loop_model *loop, const struct 
 		     uint32_t inner, const struct block_count *counts, const double *times)
 {
 	uint32_t outer = flow->loops.at[inner].outer, header = flow->loops.at[inner].header;
-	double own = 0, all = 0, trips = 0, cycles;
+	double own = 0, inlined = 0, all = 0, trips = 0, cycles;
 	step_list path = { 0 };
 	bool timed = loop->measured, *is_short;
 
@@ -51,16 +51,17 @@ void overlap_correct(struct model *model, struct loop_model *loop, const struct 
 		uint32_t block = flow->instructions.at[step->instruction].block;
 
 		all += step->opaque ? 0 : step->share;
+		inlined += step->opaque || flow->blocks.at[block].loop == outer ? 0 : step->share;
 		own += flow->blocks.at[block].loop == inner ? step->share : 0;
 		trips += step->instruction == flow->blocks.at[header].first ? step->share : 0;
 	}
-	cycles = trips > 0 ? model_cycles(model, flow, &path, &timed) / trips : NAN;
+	cycles = trips > 0 ? model_cycles(model, flow, &path, &timed) * own / inlined / trips : NAN;
 	if (!timed && trips > 0)
-		cycles = fmax(cycles, loop->cycles * all / WINDOW);
+		cycles = fmax(cycles, loop->cycles * own / WINDOW);
 	vec_free(&path);
 	if (!(cycles * MIN_OVERLAP < loop->cycles))
 		return;
-	loop->cycles = cycles *= own / all;
+	loop->cycles = cycles *= inlined / all;
 	loop->throughput_cycles = fmin(loop->throughput_cycles, cycles);
 	loop->relieved_cycles = fmin(loop->relieved_cycles, cycles);
 	loop->chain.siblings = fmax(loop->chain.siblings, round(loop->chain.cycles / cycles));

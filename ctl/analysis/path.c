@@ -27,7 +27,10 @@ struct stop {
 	double direct; // the most of that which direct branches could bring
 	double weight; // of one visit
 	uint32_t visits;
-	uint32_t rank; // in the flow's order
+	uint32_t rank;	 // in the flow's order, from 1; 0 outside the loop
+	uint32_t search; // the last that came by; none passes the header
+	uint32_t way_round;
+	bool searched, goes_round;
 };
 
 struct walk {
@@ -192,6 +195,46 @@ static uint32_t cross_inner(const struct walk *walk, uint32_t inner)
 	return best;
 }
 
+// Whether the block can be reached from another without starting a new iteration.
+static bool leads_to(const struct walk *walk, uint32_t from, uint32_t block)
+{
+	uint32_t successors[2], search = ++walk->stops[walk->header].search;
+	index_list waiting = { 0 };
+	bool found = false;
+
+	vec_push(&waiting, from);
+	while (waiting.count && !found) {
+		uint32_t at = waiting.at[--waiting.count];
+
+		found = at == block;
+		if (!walk->stops[at].rank || walk->stops[at].search == search)
+			continue;
+		walk->stops[at].search = search;
+		for (size_t i = successors_of(walk->flow, at, successors); i--;)
+			vec_push(&waiting, successors[i]);
+	}
+	vec_free(&waiting);
+	return found;
+}
+
+// Where a block tests whether a cycle within the iteration goes on, the way that does; else
+// FLOW_NONE.
+static uint32_t way_round(const struct walk *walk, uint32_t block)
+{
+	struct stop *stop = &walk->stops[block];
+	uint32_t successors[2];
+
+	if (!stop->searched && block != walk->header &&
+	    successors_of(walk->flow, block, successors) == 2) {
+		bool first = leads_to(walk, successors[0], block);
+
+		stop->goes_round = first != leads_to(walk, successors[1], block);
+		stop->way_round = successors[!first];
+	}
+	stop->searched = true;
+	return stop->goes_round ? stop->way_round : FLOW_NONE;
+}
+
 // Returns the next block, or FLOW_NONE if the iteration is over.
 static uint32_t cross(const struct walk *walk, uint32_t block)
 {
@@ -203,6 +246,10 @@ static uint32_t cross(const struct walk *walk, uint32_t block)
 	add_block(walk, block, 0);
 	if (last_of(walk->flow, block)->branch == BRANCH_INDIRECT_JUMP)
 		return is_threaded(walk) ? FLOW_NONE : choose_target(walk);
+	// The order says nothing of which side comes first there.
+	best = arrears(walk, block) >= DUE ? way_round(walk, block) : FLOW_NONE;
+	if (best != FLOW_NONE && arrears(walk, best) >= DUE)
+		return best;
 	for (size_t i = successors_of(walk->flow, block, successors); i--;)
 		consider(walk, &best, successors[i], true);
 	return best;

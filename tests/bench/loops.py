@@ -8,11 +8,11 @@ the test by changing the code.
 import argparse
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -71,13 +71,18 @@ def record(program: Path, kernels: dict[str, Kernel], true_cycles: bool) -> Path
     return recording.write(program.with_suffix(".data"))
 
 
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def annotate(tool: Path, recording: Path, source: str) -> tuple[dict[str, Any], float]:
-    """Gives each function's loops, and the seconds that it took."""
-    began = time.perf_counter()
+    """Gives each function's loops, and the CPU time that it took, the sandbox's included."""
+    began = cpu_seconds()
     output = subprocess.run([tool, "annotate", "--json", "-n", "all", "-i", recording], check=True,
                             stdout=subprocess.PIPE,
                             env={**os.environ, "PMUSCOPE_LOOP_MODEL": source}).stdout
-    seconds = time.perf_counter() - began
+    seconds = cpu_seconds() - began
     return {entry["symbol"]: entry["loops"] for entry in json.loads(output)["functions"]}, seconds
 
 

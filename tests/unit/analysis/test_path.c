@@ -150,6 +150,27 @@ static void short_chains_that_start_afresh_overlap(void **state)
 	assert_float_equal(inner_cycles(COUNTED(NEST("nop"), 10, 80, 10)), 4, 0.001);
 }
 
+static void a_short_loop_is_written_out_even_if_it_tests_first(void **state)
+{
+	struct counted loop = COUNTED(
+		"2: xor ecx, ecx; jmp 4f; 3: inc ecx; 4: cmp ecx, 8; jl 3b; dec edi; jnz 2b", 10,
+		80, 90, 10);
+
+	loop.path.count = 0;
+	path_find_nest(&loop.path, &loop.flow, 1, (bool[]){ true, false }, loop.counts, loop.times);
+	assert_float_equal(share_of(&loop, 1), 8, 0);
+	assert_float_equal(share_of(&loop, 2), 9, 0);
+	release(&loop);
+}
+
+static void short_loops_side_by_side_overlap_too(void **state)
+{
+	assert_true(inner_cycles(COUNTED(
+			    "2: mov ecx, esi; 3: addsd xmm0, xmm2; dec ecx; jnz 3b; mov ecx, esi;"
+			    "4: addsd xmm1, xmm2; dec ecx; jnz 4b; dec edi; jnz 2b",
+			    10, 80, 10, 80, 10)) < 2.1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -159,6 +180,8 @@ int main(void)
 		cmocka_unit_test(any_shares_are_met),
 		cmocka_unit_test(the_table_tells_the_units_apart),
 		cmocka_unit_test(short_chains_that_start_afresh_overlap),
+		cmocka_unit_test(a_short_loop_is_written_out_even_if_it_tests_first),
+		cmocka_unit_test(short_loops_side_by_side_overlap_too),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
