@@ -36,7 +36,8 @@ static int run(struct flow flow, const char **problem)
 	return stop.signal;
 }
 
-#define TEXT(number) #number
+#define QUOTED(number) #number
+#define TEXT(number) QUOTED(number)
 #define AT(address) "ds:[" TEXT(address) "]"
 
 static void only_scratch_memory_can_be_written(void **state)
@@ -52,10 +53,10 @@ static void scratch_memory_cannot_be_run(void **state)
 {
 	const char *problem;
 
-	assert_int_equal(
-		run(FLOW_OF("lea rax, " AT(SCRATCH_ADDRESS) "; mov byte ptr [rax], 0xcc; jmp rax"),
-		    &problem),
-		SIGSEGV);
+	assert_int_equal(run(FLOW_OF("mov eax, " TEXT(
+				     SCRATCH_ADDRESS) "; mov byte ptr [rax], 0xcc; jmp rax"),
+			     &problem),
+			 SIGSEGV);
 }
 
 static void a_system_call_kills_it(void **state)
