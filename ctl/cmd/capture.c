@@ -276,21 +276,33 @@ static bool is_over(struct capture *capture)
 	return capture->ended;
 }
 
+// Returns as ppoll() does.
+static int poll_until(struct capture *capture, uint64_t until_ns)
+{
+	uint64_t now = clock_ns(), wait = until_ns > now ? until_ns - now : 0;
+	struct timespec timeout = { (time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND) };
+
+	return ppoll(capture->watched.at, capture->watched.count,
+		     until_ns == UINT64_MAX ? NULL : &timeout, &capture->signals);
+}
+
 enum capture_event capture_wait(struct capture *capture, uint64_t deadline_ns, int input,
 				struct error *error)
 {
 	struct pollfd *watched = capture->watched.at;
-	uint64_t look_ns = session_look(capture->session);
-	uint64_t now = clock_ns(), until = MIN(MIN(deadline_ns, look_ns), capture->end_ns);
-	uint64_t wait = until > now ? until - now : 0;
-	struct timespec timeout = { (time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND) };
+	uint64_t until = MIN(deadline_ns, capture->end_ns);
 	int ready = 0;
 
 	watched[WATCH_RECORDS].fd = session_fd(capture->session);
 	watched[WATCH_INPUT].fd = input;
-	if (!is_over(capture))
-		ready = ppoll(watched, capture->watched.count,
-			      until == UINT64_MAX ? NULL : &timeout, &capture->signals);
+	// Waking for a look at the target is no reason to drain the rings.
+	while (!ready && !is_over(capture)) {
+		uint64_t look_ns = session_look(capture->session);
+
+		ready = poll_until(capture, MIN(until, look_ns));
+		if (until <= look_ns)
+			break;
+	}
 	if (ready < 0 && errno != EINTR)
 		return fail(error, "cannot wait for the capture: %m");
 	if (is_over(capture))

@@ -24,12 +24,29 @@
 #define EARLY_THRIFT 20
 #define EARLY_LOOKS 16
 #define MAX_THREADS 1024
+// A target that had this much of a CPU since the last look is running, and /proc is left unread.
+#define BUSY_SHARE 0.8
+
+static uint64_t running_ns(const struct lookout *lookout)
+{
+	uint64_t sum = 0;
+
+	vec_for_each(pid, &lookout->processes) {
+		struct timespec time;
+		clockid_t clock;
+
+		if (!clock_getcpuclockid(*pid, &clock) && !clock_gettime(clock, &time))
+			sum += timespec_ns(&time);
+	}
+	return sum;
+}
 
 void lookout_start(struct lookout *lookout, const pid_t *pids, size_t count, uint64_t now_ns)
 {
 	for (size_t i = 0; i < count; i++)
 		vec_push(&lookout->processes, pids[i]);
 	lookout->named = count;
+	lookout->running_ns = running_ns(lookout);
 	lookout->start_ns = lookout->last_ns = now_ns;
 	lookout->pause_ns = 2 * SHORTEST_PAUSE_NS;
 }
@@ -113,12 +130,20 @@ static void tally(struct lookout *lookout, uint64_t ns)
 // Returns whether all were asleep.
 static bool look(struct lookout *lookout, uint64_t ns)
 {
+	uint64_t running = running_ns(lookout);
 	bool asleep = true;
 
+	if ((double)running >= (double)lookout->running_ns + BUSY_SHARE * (double)ns) {
+		lookout->running_ns = running;
+		lookout->seen.watched_ns += ns;
+		lookout->seen.looks++;
+		return false;
+	}
 	lookout->threads.count = 0;
 	lookout->processes.count = lookout->named;
 	for (size_t i = 0; asleep && i < lookout->processes.count && i < MAX_THREADS; i++)
 		asleep = read_process(lookout, lookout->processes.at[i]);
+	lookout->running_ns = running_ns(lookout);
 	// /proc may be missing, or hide them.
 	if (!lookout->threads.count)
 		return false;

@@ -15,6 +15,7 @@ struct lookout {
 	size_t named;
 	VEC(struct blocked) threads;
 	uint64_t start_ns, last_ns, pause_ns;
+	uint64_t running_ns; // of all the processes, at the last look
 	uint64_t busy_looks; // in a row
 };
 

@@ -8,6 +8,9 @@
 
 // Precise samples wait up to a tick in the hardware's buffer.
 #define SAMPLING_TICK_US 20000
+// The tool is woken at each quarter of a ring, and a write to a file costs much the same at any
+// size.
+#define SMALLEST_RING (256 << 10)
 // What the kernel lets any user lock for each CPU.
 #define LARGEST_TIMER_RING (512 << 10)
 
@@ -45,7 +48,7 @@ static void choose_tick(struct sizing *sizing, struct session_scope *scope, cons
 // Room for about half a second, if all CPUs together can afford it.
 static uint32_t choose_ring(const struct plan *plan, int cpus)
 {
-	uint64_t rate = 0, bytes = 64, size = 1 << 17;
+	uint64_t rate = 0, bytes = 64, size = SMALLEST_RING;
 
 	if (!plan->samplers.count)
 		return 0;
