@@ -7,10 +7,6 @@
 #define MAX_THUNK_BRANCHES 4
 // A longer run is taken for a gap in the records.
 #define MAX_RUN_BYTES 16384
-#define KIND_FILTERS                                                                            \
-	(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | \
-	 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP |  \
-	 PERF_SAMPLE_BRANCH_CALL)
 
 struct branches *branches_new(struct symbols *symbols)
 {
@@ -39,52 +35,6 @@ void branches_free(struct branches *branches)
 	free(branches);
 }
 
-// For when the code cannot be read.
-static enum branch_kind recorded_kind(unsigned int type, uint64_t filter)
-{
-	static const enum branch_kind by_type[16] = {
-		[PERF_BR_COND] = BRANCH_CONDITIONAL,
-		[PERF_BR_UNCOND] = BRANCH_JUMP,
-		[PERF_BR_IND] = BRANCH_INDIRECT_JUMP,
-		[PERF_BR_CALL] = BRANCH_CALL,
-		[PERF_BR_IND_CALL] = BRANCH_INDIRECT_CALL,
-		[PERF_BR_RET] = BRANCH_RETURN,
-		[PERF_BR_SYSCALL] = BRANCH_FAR,
-		[PERF_BR_SYSRET] = BRANCH_FAR,
-		[PERF_BR_ERET] = BRANCH_FAR,
-		[PERF_BR_IRQ] = BRANCH_FAR,
-	};
-
-	switch (filter & KIND_FILTERS) {
-	case PERF_SAMPLE_BRANCH_IND_CALL:
-		return BRANCH_INDIRECT_CALL;
-	case PERF_SAMPLE_BRANCH_IND_JUMP:
-		return BRANCH_INDIRECT_JUMP;
-	case PERF_SAMPLE_BRANCH_COND:
-		return BRANCH_CONDITIONAL;
-	case PERF_SAMPLE_BRANCH_ANY_RETURN:
-		return BRANCH_RETURN;
-	case PERF_SAMPLE_BRANCH_CALL:
-		return BRANCH_CALL;
-	default:
-		return by_type[type];
-	}
-}
-
-static enum thunk thunk_at(struct symbols *symbols, uint32_t location)
-{
-	uint32_t function = symbols_function(symbols, location);
-	const char *name = symbols->functions.at[function].symbol;
-
-	if (!name)
-		return THUNK_NONE;
-	if (!strncmp(name, "__x86_indirect_", 15) ||
-	    (!strncmp(name, "__llvm_", 7) && strstr(name, "retpoline")))
-		return THUNK_INDIRECT;
-	return strstr(name, "_return_thunk") || strstr(name, "_safe_ret") ? THUNK_RETURN
-									  : THUNK_NONE;
-}
-
 static uint32_t intern_site(struct branches *branches, const struct site_tally *fresh)
 {
 	return table_element(&branches->site_index, &branches->sites, fresh->location,
@@ -99,10 +49,10 @@ static uint32_t discover_site(struct branches *branches, const struct sample *sa
 	struct decoded_branch decoded = symbols_branch(branches->symbols, location);
 	struct location at = profile->locations.at[location];
 	struct site_tally fresh = { profile_location(profile, at.object, at.offset + decoded.skip),
-				    decoded.kind, thunk_at(branches->symbols, location) };
+				    decoded.kind, site_kind_thunk(branches->symbols, location) };
 
 	if (fresh.kind == BRANCH_UNKNOWN)
-		fresh.kind = recorded_kind(
+		fresh.kind = site_kind_recorded(
 			entry->type,
 			entry->to
 				? profile->source->events.at[sample->event].attr.branch_sample_type

@@ -7,16 +7,10 @@
 #include "analysis/filter.h"
 #include "analysis/history.h"
 #include "analysis/rate.h"
+#include "analysis/site_kind.h"
 #include "analysis/window.h"
-#include "symbols/symbols.h"
 
 #define EDGE_CACHE_BITS 13
-
-enum thunk {
-	THUNK_NONE,
-	THUNK_INDIRECT,
-	THUNK_RETURN,
-};
 
 struct site_tally {
 	uint32_t location;

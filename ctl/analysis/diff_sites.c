@@ -92,9 +92,10 @@ static double cost_of(const struct site_change *change)
 	return most;
 }
 
+// IBS gives wide intervals, which a large change still beats.
 static bool is_solid(const struct branch_site *site)
 {
-	return site && !site->thin;
+	return site && (!site->thin || (site->can_fall && !site->scant && !isnan(site->miss_rate)));
 }
 
 static bool site_changed(const struct site_change *change, size_t tests)
@@ -107,7 +108,7 @@ static bool site_changed(const struct site_change *change, size_t tests)
 		return is_solid(only) && only->symbol[0] != '[' &&
 		       only->known_share >= NOTABLE_COST && only->miss_low >= MIN_RATE_CHANGE;
 	difference = after->miss_rate - before->miss_rate;
-	return !before->thin && !after->thin && fabs(difference) >= MIN_RATE_CHANGE &&
+	return is_solid(before) && is_solid(after) && fabs(difference) >= MIN_RATE_CHANGE &&
 	       diff_beats_chance(difference,
 				 hypot(before->miss_high - before->miss_low,
 				       after->miss_high - after->miss_low) /

@@ -56,6 +56,11 @@ struct rate rate_of_ratio(struct spread part, struct spread whole, double cluste
 		return RATE_UNKNOWN;
 	rate = (struct rate){ fmin(part.value / whole.value, 1), fmin(part.low / whole.high, 1),
 			      fmin(part.high / whole.low, 1) };
-	rate.thin = clusters < MIN_CLUSTERS || rate.high - rate.low > 2 * MAX_MARGIN;
+	rate.thin = clusters < MIN_CLUSTERS || rate_is_wide(rate);
 	return rate;
+}
+
+bool rate_is_wide(struct rate rate)
+{
+	return fmax(rate.high - rate.value, rate.value - rate.low) > MAX_MARGIN;
 }

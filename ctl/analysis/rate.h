@@ -49,3 +49,5 @@ struct rate rate_estimate(const struct rate_tally *tally);
 struct rate rate_of_part(struct total part, struct total whole);
 // The same where the two come from separate samples; `clusters` of them saw the whole.
 struct rate rate_of_ratio(struct spread part, struct spread whole, double clusters);
+// Too wide to give as a value and a margin.
+bool rate_is_wide(struct rate rate);

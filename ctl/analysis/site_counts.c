@@ -20,6 +20,8 @@
 #define LENIENCE 2.8
 // What tracing alone was seen to be off by, beside chance, for the worse sites on emulated CPUs.
 #define TRACING_ERROR 0.35
+// And of all misses, which a lesser site may gain from a great neighbour or lose to it.
+#define TRACING_LEAK 0.01
 // Misses that no site was found for are spread over the sites, up to this much.
 #define MAX_SPREAD 1.33
 // One odd run may be a gap in the records.
@@ -146,17 +148,21 @@ static struct total exact_misses(const struct site_count *site, const struct sit
 	return total_add(site->missed[FELL], site->missed[TAKEN]);
 }
 
-// Exact evidence overrules the imprecise only where it all but refutes it, and the interval covers
-// what either would give.
-static void settle_misses(struct site_count *site, struct total exact, double unit)
+// Exact evidence overrules the imprecise only where it all but refutes it, and sets the interval.
+// Where they agree, and branch records told the routes, the tracing's own interval narrows that.
+static void settle_misses(struct site_count *site, struct total exact,
+			  const struct evidence *evidence)
 {
+	double unit = weights_unit(evidence->branches->misses);
+	double leak = TRACING_LEAK * evidence->branches->misses.sum;
 	double landed = site->landed[FELL] + site->landed[TAKEN];
 	struct total lenient = { exact.sum, LENIENCE * exact.variance, LENIENCE * exact.unit };
 	struct total taken = site->missed[TAKEN];
 
 	site->misses = landed;
-	site->misses_low = (1 - TRACING_ERROR) * total_low(total_from(landed, unit));
-	site->misses_high = (1 + TRACING_ERROR) * total_high(total_from(landed, unit));
+	site->misses_low =
+		fmax((1 - TRACING_ERROR) * total_low(total_from(landed, unit)) - leak, 0);
+	site->misses_high = (1 + TRACING_ERROR) * total_high(total_from(landed, unit)) + leak;
 	site->fell_misses = NAN;
 	if (isnan(landed))
 		site->misses_low = NAN;
@@ -167,8 +173,14 @@ static void settle_misses(struct site_count *site, struct total exact, double un
 			best = total_from(
 				fmin(fmax(landed, total_low(lenient)), total_high(lenient)), unit);
 		site->misses = best.sum;
-		site->misses_low = fmin(total_low(exact), total_low(best));
-		site->misses_high = fmax(total_high(exact), total_high(best));
+		if (!evidence->counted || isnan(landed) || landed < total_low(exact) ||
+		    landed > total_high(exact)) {
+			site->misses_low = 0;
+			site->misses_high = INFINITY;
+		}
+		site->misses_low = fmin(fmax(site->misses_low, total_low(exact)), total_low(best));
+		site->misses_high =
+			fmax(fmin(site->misses_high, total_high(exact)), total_high(best));
 	}
 	if (!site->can_fall)
 		site->fell_misses = 0 * site->misses;
@@ -203,6 +215,7 @@ static void sharpen_rate(struct site_count *site, struct total ran, double unit)
 	site->rate.value = sharp.value;
 	site->rate.low = fmin(site->rate.low, sharp.low);
 	site->rate.high = fmax(site->rate.high, sharp.high);
+	site->rate.thin |= rate_is_wide(site->rate);
 	site->likely_low = sharp.low;
 }
 
@@ -328,7 +341,7 @@ void site_counts_estimate(struct site_counts *counts, const struct branches *bra
 		if (!site->listed)
 			continue;
 		exact[i] = exact_misses(site, site_tally_at(branches, i), &evidence);
-		settle_misses(site, exact[i], weights_unit(branches->misses));
+		settle_misses(site, exact[i], &evidence);
 	}
 	if (weights_samples(branches->misses) >= MIN_CALIBRATING_SAMPLES)
 		scale_to_count(counts, branches->ops.sum > 0);

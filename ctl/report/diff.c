@@ -73,11 +73,16 @@ static void print_functions(const struct page *page, const struct diff *diff,
 
 static struct figure site_rate(const struct branch_site *site)
 {
+	struct figure range;
+
 	if (!site)
 		return (struct figure){ "not seen" };
 	if (isnan(site->miss_rate))
 		return (struct figure){ "unknown" };
-	return site->thin ? (struct figure){ "thin" } : figure_percent(site->miss_rate);
+	if (site->thin)
+		snprintf(range.text, sizeof(range.text), "%.0f-%.0f%%", floor(100 * site->miss_low),
+			 ceil(100 * site->miss_high));
+	return site->thin ? range : figure_percent(site->miss_rate);
 }
 
 static int latest_side(const struct site_change *change)
