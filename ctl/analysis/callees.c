@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "analysis/branch_table.h"
 #include "analysis/overlay.h"
 #include "analysis/path.h"
 #include "analysis/penalties.h"
@@ -15,7 +16,7 @@
 #include "analysis/waits.h"
 
 #define MAX_DEPTH 32
-// A function with less of the time is not decoded, and passes for plain work.
+// A function with less of the time is not decoded, and but for its mispredictions is work.
 #define MIN_DECODED_SHARE 0.005
 
 static void add_straight_code(struct tab *tab, struct annotation *callee,
@@ -50,18 +51,29 @@ static void add_loop(struct tab *tab, const struct annotation *callee, const str
 	tab_blame(tab, CAUSE_CALLS, rest, callee, region->instructions.at[0], NULL);
 }
 
+static struct tab rough_tab(const struct code *code, uint32_t function)
+{
+	struct tab tab = { code->functions.at[function].time.weight };
+
+	code_for_each(spot, &code->spots, code->functions.at[function].first_spot)
+		tab.branch_misses += spot->mispredicts.weight;
+	tab.mispredicts = tab.quick_mispredicts = tab.branch_misses * ASSUMED_PENALTY;
+	tab.work = fmax(tab.cycles - tab.mispredicts, 0);
+	return tab;
+}
+
 static struct tab own_tab(const struct annotation *caller, uint32_t function)
 {
 	const struct code *code = caller->code;
 	struct tab tab = { 0 };
 	struct annotation callee;
 
-	if (function < code->functions.count)
-		tab.cycles = tab.work = code->functions.at[function].time.weight;
-	if (!(tab.cycles > MIN_DECODED_SHARE * code->time.weight))
+	if (function >= code->functions.count)
 		return tab;
+	tab.cycles = code->functions.at[function].time.weight;
+	if (!(tab.cycles > MIN_DECODED_SHARE * code->time.weight))
+		return rough_tab(code, function);
 	overlay_open(&callee, code, function, caller->model);
-	tab.work = 0;
 	vec_for_each(region, &callee.regions) {
 		if (region->instructions.count && region->loop == FLOW_NONE)
 			add_straight_code(&tab, &callee, region);

@@ -294,7 +294,7 @@ void code_add(struct code *code, const struct sample *sample)
 void code_settle(struct code *code)
 {
 	struct site_counts counts;
-	double unit;
+	double unit, untraced;
 
 	if (!code->unsettled)
 		return;
@@ -303,12 +303,18 @@ void code_settle(struct code *code)
 	unit = weights_unit(code->branches->misses) ?: 1;
 	vec_for_each(spot, &code->spots)
 		spot->mispredicts = (struct amount){ 0 };
+	untraced = code->branches->misses.sum;
 	vec_for_each(site, &counts.sites) {
-		if (site->listed && site->misses > 0)
-			add_amounts(&spot_of(code, site->location)->mispredicts,
-				    (struct amount){ site->misses,
-						     (uint64_t)round(site->misses / unit) });
+		if (!site->listed || !(site->misses > 0))
+			continue;
+		add_amounts(&spot_of(code, site->location)->mispredicts,
+			    (struct amount){ site->misses, (uint64_t)round(site->misses / unit) });
+		untraced -= site->misses;
 	}
+	// What no branch accounts for stays where it struck, which is still in the right loop.
+	vec_for_each(landing, &code->branches->landings)
+		spot_of(code, landing->location)->mispredicts.weight +=
+			fmax(untraced, 0) * landing->weight / code->branches->misses.sum;
 	vec_free(&counts.sites);
 }
 

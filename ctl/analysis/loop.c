@@ -124,16 +124,23 @@ static double overhead_of(const struct annotated_loop *loop, const struct flow *
 			  const step_list *path)
 {
 	double slots = 0, overhead = 1;
+	register_set steering = 0; // what addresses and branches depend on
 
 	if (loop->model.unit < UNIT_BRANCHES)
 		return 0;
 	vec_for_each(step, path) {
 		const struct instruction *is = flow_at(flow, step->instruction);
+
+		steering |= is->is_compare ? is->reads : 0;
+		steering |= is->loads || is->stores ? instruction_address_inputs(is) : 0;
+	}
+	vec_for_each(step, path) {
+		const struct instruction *is = flow_at(flow, step->instruction);
 		double share = step->opaque || is->may_fuse ? 0 : step->share;
 
 		slots += share;
-		if (step->counts && is->effect != EFFECT_COPY && is->reads & is->writes &&
-		    !is->loads)
+		if (step->counts && is->effect != EFFECT_COPY &&
+		    is->reads & is->writes & steering && !is->loads)
 			overhead += share;
 	}
 	return (1 - 1.0 / UNROLLED) * fmin(overhead / slots, 1);

@@ -157,14 +157,12 @@ static void join(struct flow *flow, struct tally *tallies, uint32_t inner, uint3
 		whole->iterations = part->iterations;
 	}
 	whole->instructions += part->instructions;
+	whole->blocks += part->blocks;
 }
 
-void trips_merge_loops(struct flow *flow, const struct block_count *counts)
+// From the outermost loop inwards.
+static void merge(struct flow *flow, struct tally *tallies)
 {
-	struct tally *tallies = allocate(flow->loops.count + 1, sizeof(*tallies));
-
-	count_entries(flow, counts, tallies);
-	count_work(flow, counts, tallies);
 	for (uint32_t i = flow->loops.count; i--;) {
 		struct flow_loop *loop = &flow->loops.at[i];
 		struct tally *outer = NULL;
@@ -173,11 +171,26 @@ void trips_merge_loops(struct flow *flow, const struct block_count *counts)
 			loop->outer = tallies[loop->outer].survivor;
 		if (loop->outer != FLOW_NONE)
 			outer = &tallies[loop->outer];
-		tallies[i].iterations = trips_iterations(flow, i, counts).executions;
-		tallies[i].survivor = goes_round(loop, &tallies[i], outer) ? i : loop->outer;
-		if (outer && tallies[i].survivor != i)
+		if (tallies[i].survivor == i && goes_round(loop, &tallies[i], outer))
+			continue;
+		if (tallies[i].survivor == i && outer)
 			join(flow, tallies, i, loop->outer);
+		tallies[i].survivor = loop->outer;
 	}
+}
+
+void trips_merge_loops(struct flow *flow, const struct block_count *counts)
+{
+	struct tally *tallies = allocate(flow->loops.count + 1, sizeof(*tallies));
+
+	for (uint32_t i = 0; i < flow->loops.count; i++)
+		tallies[i] = (struct tally){ trips_iterations(flow, i, counts).executions,
+					     .survivor = i };
+	count_entries(flow, counts, tallies);
+	count_work(flow, counts, tallies);
+	// A body shows as one only once its own short loops have joined it.
+	merge(flow, tallies);
+	merge(flow, tallies);
 	vec_for_each(block, &flow->blocks) {
 		if (block->loop != FLOW_NONE)
 			block->loop = tallies[block->loop].survivor;

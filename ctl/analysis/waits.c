@@ -26,6 +26,9 @@
 #define MOST_L2_BYTES (3 << 20)
 #define MOST_L3_BYTES (32 << 20)
 #define MOST_L1_BYTES (64 << 10)
+#define LEAST_L2_BYTES (256 << 10)
+// Wide stores in order miss on every second one at most.
+#define MAX_ORDERED_MISSES 0.6
 // Below this share of a walk's misses, those that go beyond L2 are the starts of pages.
 #define MAX_UNPREFETCHED 0.15
 
@@ -165,25 +168,53 @@ static struct wait times(struct wait wait, double factor)
 	return (struct wait){ wait.likely * factor, wait.most * factor };
 }
 
+// Stores at random over this much would nearly all miss, so those that mostly hit go in order.
+static bool stores_in_order(const struct annotation *annotation, uint32_t index)
+{
+	const struct annotated_store *store = annotation_store(annotation, index);
+
+	return store && store->miss_share < MAX_ORDERED_MISSES &&
+	       footprint_of(annotation, index) > LEAST_L2_BYTES;
+}
+
+// Within L2 a miss costs only the line's transfer. One place that keeps missing is being shared.
+static struct wait wait_of_store(const struct annotation *annotation, uint32_t index,
+				 const struct stride *stride)
+{
+	double footprint = footprint_of(annotation, index);
+	bool near = footprint > MOST_L1_BYTES / 4.0 && footprint <= LEAST_L2_BYTES;
+
+	return times(near ? times(from_l2, 2) : store_miss,
+		     store_misses_of(annotation, index, stride));
+}
+
+// For an access that the samples show to go in order, though its code does not.
+static void add_lines(const struct survey *survey, uint32_t index, double lines)
+{
+	const struct annotation *annotation = survey->annotation;
+	struct wait pace = pace_of(annotation, footprint_of(annotation, index), LEVEL_L2);
+
+	add_wait(survey, CAUSE_BANDWIDTH,
+		 times(pace, lines * (1 + flow_at(&annotation->flow, index)->stores)), index, NULL);
+	survey->waits->streamed_bytes += lines * CACHE_LINE;
+	survey->waits->used_bytes += lines * CACHE_LINE;
+}
+
 static void add_single(const struct survey *survey, uint32_t index, const struct stride *stride)
 {
-	const struct annotated_load *load = annotation_load(survey->annotation, index);
-	double fetches = fetches_of(survey->annotation, load);
+	const struct annotation *annotation = survey->annotation;
+	const struct annotated_load *load = annotation_load(annotation, index);
+	double fetches = fetches_of(annotation, load);
 
-	if (fetches > 0 && is_prefetched(survey->annotation, load)) {
-		add_wait(survey, CAUSE_BANDWIDTH,
-			 times(pace_of(survey->annotation, footprint_of(survey->annotation, index),
-				       LEVEL_L2),
-			       fetches),
-			 index, stride);
-		survey->waits->streamed_bytes += fetches * CACHE_LINE;
-		survey->waits->used_bytes += fetches * CACHE_LINE;
-	} else if (fetches > 0) {
+	if (fetches > 0 && is_prefetched(annotation, load))
+		add_lines(survey, index, fetches);
+	else if (fetches > 0)
 		add_wait(survey, CAUSE_MISSES, wait_of_load(survey, load), index, stride);
-	}
-	add_wait(survey, CAUSE_STORES,
-		 times(store_miss, store_misses_of(survey->annotation, index, stride)), index,
-		 stride);
+	else if (stores_in_order(annotation, index))
+		add_lines(survey, index, store_misses_of(annotation, index, stride));
+	else
+		add_wait(survey, CAUSE_STORES, wait_of_store(annotation, index, stride), index,
+			 stride);
 }
 
 static void add_to_array(struct array *array, const struct annotation *annotation,

@@ -31,7 +31,8 @@ static void print_figure(const struct page *page, const char *name, double numbe
 		  *remark && !isnan(number) ? "  " : "", isnan(number) ? "" : remark);
 }
 
-static void print_measured(const struct page *page, const struct annotated_loop *loop)
+static void print_measured(const struct page *page, const struct code *code,
+			   const struct annotated_loop *loop)
 {
 	char remark[64];
 
@@ -44,7 +45,8 @@ static void print_measured(const struct page *page, const struct annotated_loop 
 	snprintf(remark, sizeof(remark), "%s cycles of latency in all",
 		 figure_of(loop->miss_cycles).text);
 	print_figure(page, "loads that miss L1", loop->misses, loop->misses > 0 ? remark : "");
-	print_figure(page, "mispredictions", loop->mispredicts, "");
+	print_figure(page, "mispredictions", loop->mispredicts,
+		     code->sampled_mispredicts ? "" : "at least: only taken branches were seen");
 	snprintf(remark, sizeof(remark), "with %s mispredictions",
 		 figure_of(loop->callee_mispredicts).text);
 	if (loop->callee_cycles > 0)
@@ -104,9 +106,12 @@ static void print_inferred(const struct page *page, const struct annotation *ann
 			   const struct annotated_loop *loop)
 {
 	const struct chain *chain = &loop->chain;
+	char *heading = format_string("The code's own bounds, in cycles an iteration, %s:",
+				      loop->model.basis);
 	char remark[64] = "";
 
-	page_line(page, "  The code's own bounds, in cycles an iteration, %s:", loop->model.basis);
+	page_paragraph(page, 2, heading);
+	free(heading);
 	if (!isnan(loop->iterations)) {
 		snprintf(remark, sizeof(remark), "set by %s", loop->model.busiest);
 		print_figure(page, "at full throughput", loop->model.throughput_cycles, remark);
@@ -133,7 +138,7 @@ static void print_loop(const struct page *page, const struct annotation *annotat
 	fputc('\n', page->out);
 	page_line(page, "%s", title);
 	page_paragraph(page, 2, verdict);
-	print_measured(page, loop);
+	print_measured(page, annotation->code, loop);
 	print_account(page, loop);
 	print_inferred(page, annotation, loop);
 	free(verdict);

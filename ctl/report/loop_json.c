@@ -43,11 +43,12 @@ json_t *account_json(const struct annotation *annotation, const struct annotated
 	causes = json_array();
 	for (size_t i = 0; i < account->count; i++)
 		json_array_append_new(causes, entry_json(annotation, loop, &account->entries[i]));
-	return json_pack("{so so so so so so sb sb}", "cycles",
+	return json_pack("{so so so so so so sb sb sb}", "cycles",
 			 json_number_or_null(account->cycles), "causes", causes, "work",
 			 json_number_or_null(account->work), "unexplained",
 			 json_number_or_null(account->unexplained), "busiest_gain",
 			 loop->model.bound_by_issue ? json_null() : gain_json(account->relief),
 			 "penalty", json_number_or_null(loop->penalty), "penalty_measured",
-			 loop->penalty_measured, "chain_refuted", account->chain_refuted);
+			 loop->penalty_measured, "chain_refuted", account->chain_refuted,
+			 "taken_branches_only", !annotation->code->sampled_mispredicts);
 }

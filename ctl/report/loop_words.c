@@ -74,6 +74,19 @@ static const char *branch_cure(const struct culprit *culprit)
 		       : "inline the calls, or nest them less deeply";
 }
 
+static void print_branch_cure(FILE *out, const struct annotation *annotation,
+			      const struct culprit *culprit)
+{
+	// The samples may lie in small callees, or behind branches that they were not traced to.
+	if (culprit->branch == BRANCH_UNKNOWN) {
+		fputs("'pmuscope branches' says which, and what would help.", out);
+		return;
+	}
+	fprintf(out, "The worst is the %s at ", branch_kind_name(culprit->branch));
+	print_culprit(out, annotation, culprit);
+	fprintf(out, ": %s. 'pmuscope branches' says more.", branch_cure(culprit));
+}
+
 static void print_stride(FILE *out, const struct stride *stride)
 {
 	if (stride->bytes)
@@ -147,6 +160,8 @@ static const char *chain_cure(const struct annotated_loop *loop)
 		return "The data picks the same element again and again, and each update waits for the last: update several tables in turn, and add them up at the end.";
 	if (loop->model.forwarding_fails)
 		return "A load waits for stores that cannot pass it their data: read it in the pieces that it was written in, or keep it in a register.";
+	if (loop->model.overlaps)
+		return "Each short run of the loop is one chain, and only a few overlap: work on several iterations of the outer loop at once.";
 	if (loop->model.limit == MODEL_PARALLEL_CHAINS)
 		return "Several independent chains already overlap, and their latency sets the pace: add more of them.";
 	if (through_memory && loop->calls)
@@ -165,9 +180,7 @@ static void print_cure(FILE *out, const struct annotation *annotation,
 
 	switch (cause) {
 	case CAUSE_MISPREDICTIONS:
-		fprintf(out, "The worst is the %s at ", branch_kind_name(culprit->branch));
-		print_culprit(out, annotation, culprit);
-		fprintf(out, ": %s. 'pmuscope branches' says more.", branch_cure(culprit));
+		print_branch_cure(out, annotation, culprit);
 		break;
 	case CAUSE_MISSES:
 		print_misses_cure(out, annotation, loop);
@@ -241,6 +254,12 @@ static void print_throughput(FILE *out, const struct annotated_loop *loop)
 {
 	const struct account *account = &loop->account;
 
+	if (loop->callee_cycles > loop->cycles) {
+		fputs("The limit is throughput, mostly in the functions that it calls. Less work, or fewer calls, will help.",
+		      out);
+		print_lesser_cause(out, account);
+		return;
+	}
 	if (account->work_refuted) {
 		fputs("The limit is throughput: it runs even faster than its instructions were expected to. Less work, or wider vectors, will help.",
 		      out);
@@ -249,7 +268,7 @@ static void print_throughput(FILE *out, const struct annotated_loop *loop)
 	fprintf(out, "The limit is throughput, of %s: no chain holds the loop back. ",
 		loop->model.busiest);
 	if (account->relief.likely >= GAIN_OF_NOTE && !loop->model.bound_by_issue) {
-		fputs("Giving it less to do gains at most ", out);
+		fputs("Sparing it altogether gains ", out);
 		print_gain(out, account->relief);
 		fputc('.', out);
 	} else {
@@ -258,13 +277,17 @@ static void print_throughput(FILE *out, const struct annotated_loop *loop)
 	print_lesser_cause(out, account);
 }
 
-static void print_unclear(FILE *out, const struct annotated_loop *loop)
+static void print_unclear(FILE *out, const struct annotation *annotation,
+			  const struct annotated_loop *loop)
 {
 	const struct account *account = &loop->account;
 
 	fprintf(out, "The limit is unclear: nothing that was seen explains %s of the cycles. ",
 		figure_percent(account->unexplained / account->cycles).text);
-	if (isnan(loop->misses))
+	if (!annotation->code->sampled_mispredicts)
+		fprintf(out, "Mispredictions%s may, but they were not sampled.",
+			isnan(loop->misses) ? " or cache misses" : "");
+	else if (isnan(loop->misses))
 		fputs("Cache misses may, but loads were not sampled.", out);
 	else if (loop->calls)
 		fputs("Chains through the functions that it calls are not followed.", out);
@@ -290,7 +313,7 @@ char *words_verdict(const struct annotation *annotation, const struct annotated_
 	if (!loop->judged)
 		fprintf(out, "The limit is unavailable, since %s.", why_unjudged(annotation));
 	else if (loop->account.limit == CAUSE_UNCLEAR)
-		print_unclear(out, loop);
+		print_unclear(out, annotation, loop);
 	else if (loop->account.limit == CAUSE_THROUGHPUT)
 		print_throughput(out, loop);
 	else

@@ -85,6 +85,37 @@ static void hash_beside_work_pass(unsigned int cured, size_t number)
 }
 PAIR(hash_beside_work, CHAIN, NULL);
 
+// Its additions look like loop counters, but unrolling does not remove them.
+static inline __attribute__((always_inline)) uint64_t tally(int ways)
+{
+	uint64_t states[4] = { 1, 2, 3, 4 }, counts[6] = { 0 }, prime = 0x100000001b3;
+
+	KEEP(prime);
+	for (size_t i = 0; i < COUNT; i += ways) {
+#pragma GCC unroll 4
+		for (int k = 0; k < ways; k++) {
+#pragma GCC unroll 18
+			for (int step = 0; step < 18; step++) {
+				states[k] *= step % 6 ? 1 : prime;
+				counts[step % 6] += 3;
+				__asm__ volatile("" : "+r"(states[k]), "+r"(counts[step % 6]));
+			}
+		}
+	}
+	return states[0];
+}
+
+NAMED static uint64_t hash_beside_counts(void)
+{
+	return tally(1);
+}
+
+static void hash_beside_counts_pass(unsigned int cured, size_t number)
+{
+	(void)(cured ? tally(4) : hash_beside_counts());
+}
+PAIR(hash_beside_counts, CHAIN, NULL);
+
 NAMED static uint64_t three_hashes(void)
 {
 	return hash(3, 0);

@@ -62,6 +62,15 @@ static void a_detour_round_a_body_of_many_paths_is_part_of_it(void **state)
 	       1000);
 }
 
+static void a_body_may_itself_be_made_of_short_loops(void **state)
+{
+	expect(FLOW_OF("2: inc r8; inc r9; inc r10; inc r11; inc r12; 3: inc esi; 8: js 4f; inc eax; 4: jp 5f; inc ebx;"
+		       "5: jo 6f; inc ecx; 6: jb 7f; inc edx; 7: jnz 8b; jnz 3b; dec edi; jnz 2b; ret"),
+	       (double[]){ 100, 1000, 1000, 500, 1000, 500, 1000, 500, 1000, 500, 1000, 1000, 100,
+			   0 },
+	       0, 1000);
+}
+
 #define THREADED "jmp [rdi]; inc eax; jmp [rsi]; dec eax; jmp [rsi]; ret"
 
 static void each_dispatch_of_threaded_code_is_an_iteration(void **state)
@@ -81,6 +90,7 @@ int main(void)
 		cmocka_unit_test(a_short_loop_that_does_the_work_sets_the_iterations),
 		cmocka_unit_test(a_function_that_seldom_starts_again_is_no_loop),
 		cmocka_unit_test(a_detour_round_a_body_of_many_paths_is_part_of_it),
+		cmocka_unit_test(a_body_may_itself_be_made_of_short_loops),
 		cmocka_unit_test(each_dispatch_of_threaded_code_is_an_iteration),
 	};
 
