@@ -14,10 +14,10 @@
 #ifndef PMUSCOPE_NETLINK_H
 #define PMUSCOPE_NETLINK_H
 
-#define PMUSCOPE_RELEASE "0.1.0"
+#define PMUSCOPE_RELEASE "0.2.0"
 #define PMUSCOPE_FAMILY "pmuscope"
 /* The family's version. It changes whenever this file or ring.h changes incompatibly. */
-#define PMUSCOPE_ABI 2
+#define PMUSCOPE_ABI 1
 
 #define PMUSCOPE_MAX_CPUS 8192
 #define PMUSCOPE_MAX_CORES 4	  /* kinds of core in one machine */
