@@ -103,6 +103,7 @@ bench: ## Compare costs with perf's, and the loop model with this machine's CPU
 	@/usr/bin/python3 -B tests/bench/analysis.py
 	@/usr/bin/python3 -B tests/bench/live.py
 	@/usr/bin/python3 -B tests/bench/branches.py
+	@/usr/bin/python3 -B tests/bench/advice.py
 	@/usr/bin/python3 -B tests/bench/loops.py
 
 lint: ## Run the linters on everything (or FILES="ctl/main.c scripts/lint")
