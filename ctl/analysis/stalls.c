@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "analysis/rate.h"
+
 // A load pays for another if it fetches this often, and this many times as often as the other.
 #define MIN_PAYER_SHARE 0.1
 #define PAYER_RATIO 4
@@ -109,6 +111,15 @@ double stalls_cycles(const struct annotation *annotation, const struct annotated
 	return fmax(stalls_misses(annotation, load) * (load->summary.miss_latency - L1_LATENCY), 0);
 }
 
+// The lower end of its interval: a few samples from DRAM would otherwise decide a branch's penalty.
+static double sure_fetch_share(const struct load_summary *summary)
+{
+	double share = summary->fetch_share;
+
+	return fmax(share - Z_95 * sqrt(fmax(share * (1 - share), 0) / (double)summary->samples),
+		    0);
+}
+
 static double latency_of(const struct annotation *annotation, uint32_t instruction, bool fetches)
 {
 	const struct annotated_load *load = annotation_load(annotation, instruction);
@@ -124,7 +135,7 @@ static double latency_of(const struct annotation *annotation, uint32_t instructi
 				     annotation_executions(annotation, load->instruction),
 			     1);
 	if (fetches)
-		share *= load->summary.fetch_share / load->summary.miss_share;
+		share *= sure_fetch_share(&load->summary) / load->summary.miss_share;
 	return L1_LATENCY + share * (load->summary.miss_latency - L1_LATENCY);
 }
 

@@ -13,7 +13,7 @@ double stalls_misses(const struct annotation *annotation, const struct annotated
 double stalls_cycles(const struct annotation *annotation, const struct annotated_load *load);
 // The mean latency that was measured for an instruction's line, or NaN if it hits L1.
 double stalls_latency(const struct annotation *annotation, uint32_t instruction);
-// The same if each line is waited for once, and not by all the loads that find it on its way.
+// The least that it is if each line is waited for once, and not by all that find it on its way.
 double stalls_fetch_latency(const struct annotation *annotation, uint32_t instruction);
 // For code without an account: each load is taken to stall for as long as its misses last.
 void stalls_assume_serial(struct annotation *annotation, const struct region *region);

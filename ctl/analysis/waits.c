@@ -45,7 +45,8 @@ struct array {
 	double footprint;			 // in bytes
 	double latency;				 // of its fetches, in all
 	enum level level;			 // the farthest that was seen
-	uint32_t step;				 // that misses most
+	uint32_t instruction;			 // that misses most
+	const struct stride *stride;
 	double misses;
 };
 
@@ -217,10 +218,9 @@ static void add_single(const struct survey *survey, uint32_t index, const struct
 			 stride);
 }
 
-static void add_to_array(struct array *array, const struct annotation *annotation,
-			 const step_list *path, uint32_t step, const struct stride *stride)
+static void add_to_array(struct array *array, const struct annotation *annotation, uint32_t index,
+			 const struct stride *stride)
 {
-	uint32_t index = path->at[step].instruction;
 	const struct instruction *is = flow_at(&annotation->flow, index);
 	const struct annotated_load *load = annotation_load(annotation, index);
 	double runs = annotation_executions(annotation, index);
@@ -233,7 +233,8 @@ static void add_to_array(struct array *array, const struct annotation *annotatio
 	array->footprint = fmax(array->footprint, footprint_of(annotation, index));
 	if (misses >= array->misses) {
 		array->misses = misses;
-		array->step = step;
+		array->instruction = index;
+		array->stride = stride;
 	}
 	if (annotation_store(annotation, index) && array->level < LEVEL_L2)
 		array->level = LEVEL_L2;
@@ -260,14 +261,13 @@ static struct wait common_pace(const struct annotation *annotation, const struct
 	return pace_of(annotation, footprint, level);
 }
 
-static void add_arrays(const struct survey *survey, const struct array *arrays,
-		       const step_list *path, const struct stride *strides)
+static void add_arrays(const struct survey *survey, const struct array *arrays, size_t count)
 {
-	struct wait pace = common_pace(survey->annotation, arrays, path->count);
+	struct wait pace = common_pace(survey->annotation, arrays, count);
 	// Unsampled stores are taken to go as far as the loads do.
 	bool unseen = !survey->annotation->code->sampled_stores && pace.most > from_l2.most;
 
-	for (const struct array *array = arrays; array < arrays + path->count; array++) {
+	for (const struct array *array = arrays; array < arrays + count; array++) {
 		// A line that is written is read first, and written back later.
 		struct wait wait = times(pace, array->lines + array->written_lines);
 
@@ -278,8 +278,7 @@ static void add_arrays(const struct survey *survey, const struct array *arrays,
 		// The cure for lines that are mostly unused leaves the used part.
 		if (array->used_bytes < SPARSE_SHARE * array->lines * CACHE_LINE)
 			wait.cured = wait.likely * array->used_bytes / (array->lines * CACHE_LINE);
-		add_wait(survey, CAUSE_BANDWIDTH, wait, path->at[array->step].instruction,
-			 &strides[array->step]);
+		add_wait(survey, CAUSE_BANDWIDTH, wait, array->instruction, array->stride);
 		survey->waits->streamed_bytes += array->lines * CACHE_LINE;
 		survey->waits->used_bytes += fmin(array->used_bytes, array->lines * CACHE_LINE);
 	}
@@ -317,12 +316,11 @@ void waits_add(struct tab *tab, struct waits *waits, const struct annotation *an
 			step_of[*index] ? &strides[step_of[*index] - 1] : NULL;
 
 		if (stride && is_streamed(annotation, *index, stride))
-			add_to_array(&arrays[stride->leader], annotation, walked,
-				     step_of[*index] - 1, stride);
+			add_to_array(&arrays[stride->leader], annotation, *index, stride);
 		else
 			add_single(&survey, *index, stride);
 	}
-	add_arrays(&survey, arrays, walked, strides);
+	add_arrays(&survey, arrays, walked->count);
 	free(step_of);
 	free(arrays);
 	free(strides);
