@@ -56,7 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fill(&counts, &bench->plan, &input);
 	bench_interval(&interval, &bench->plan, 0, &counts);
 	metrics_compute(&interval, &metrics);
-	require(metrics.verdict.words && metrics.verdict.detail);
+	require(metrics.verdict.words &&
+		memchr(metrics.verdict.detail, 0, sizeof(metrics.verdict.detail)));
 	for (enum metric metric = 0; metric < METRICS; metric++) {
 		double number = metrics.value[metric].number;
 

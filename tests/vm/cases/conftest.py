@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The `vm` fixture. A test names its machines with vm.machine.on()."""
 
+from collections import Counter
+
 import pytest
 
 from vm.machine import DEBUGGING, Machine
@@ -14,13 +16,18 @@ DEBUGGED_CPUS = ["skylake", "sapphirerapids", "zen4"]
 
 
 def pytest_collection_modifyitems(items):
-    """Puts the tests of one machine together, so that they share one boot."""
+    """Puts the tests of one machine together, so that they share one boot.
+
+    The longest jobs go first, and the many short ones then keep both workers busy to the end.
+    """
     def machine(item):
         return getattr(item, "callspec", None) and item.callspec.params.get("vm")
 
     if DEBUGGING:
         items[:] = [item for item in items if machine(item) and machine(item).cpu in DEBUGGED_CPUS]
-    items.sort(key=lambda item: str(machine(item) or ""))
+    sizes = Counter(machine(item) for item in items if machine(item))
+    items.sort(key=lambda item: (-sizes[machine(item)], str(machine(item) or ""),
+                                 not item.nodeid.startswith("tests/vm/")))
 
 
 @pytest.fixture(scope="session")
