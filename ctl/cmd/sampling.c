@@ -17,8 +17,8 @@
 
 #define BRANCH_PRIVILEGES (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL)
 // Thousandths of a CPU. Whoever names a rate, or asks for dearer samples, gets the module's limit.
-// It leaves a fifth of the promised 1% to the module's ticks and to the tool.
-#define DEFAULT_BUDGET 8
+// It leaves 0.3 of the promised 1% to the module's ticks and to the tool, which copies each sample.
+#define DEFAULT_BUDGET 7
 // What the tightest loop yields; real programs take far fewer branches.
 #define MOST_BRANCH_SAMPLES_A_SECOND 8000
 
